@@ -1,0 +1,1 @@
+"""Neurons, layers and their arithmetic: the definition of the mathematics."""

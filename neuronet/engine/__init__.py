@@ -1,0 +1,1 @@
+"""The same arithmetic as the neurons', compiled with Numba."""

@@ -1,0 +1,1 @@
+"""Models: a network with its scaling and encoding, and fits that need no tuning."""

@@ -1,0 +1,1 @@
+"""The fit loop, optimizers, schedules and history."""

@@ -1,0 +1,1 @@
+"""What the terminal shows: summaries, progress and the debugger's screen."""
