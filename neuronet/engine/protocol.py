@@ -1,0 +1,48 @@
+"""What Python and the kernels agree on: codes, and the records that describe a network and a job."""
+
+import numpy as np
+
+ACTIVATION_CODES = (
+    "linear", "sigmoid", "bipolar_sigmoid", "tanh", "relu", "leaky_relu", "softplus", "silu", "sin", "softmax",
+)  # fmt: skip
+LINEAR, SIGMOID, BIPOLAR_SIGMOID, TANH, RELU, LEAKY_RELU, SOFTPLUS, SILU, SIN, SOFTMAX = range(10)
+
+SQUARED, ABSOLUTE, HUBER, SQUARED_LOG, BINARY_CROSS_ENTROPY, CROSS_ENTROPY, CHOSEN_OUTPUT = range(7)
+LOSS_CODES = {
+    "mse": SQUARED,
+    "sse": SQUARED,
+    "half_sse": SQUARED,
+    "mae": ABSOLUTE,
+    "huber": HUBER,
+    "msle": SQUARED_LOG,
+    "binary_cross_entropy": BINARY_CROSS_ENTROPY,
+    "cross_entropy": CROSS_ENTROPY,
+    "cross_entropy_logits": CROSS_ENTROPY,
+    "chosen_output": CHOSEN_OUTPUT,
+}
+
+# How far a job goes: the loss, the deltas too, or the update too.
+EVALUATE, TRACE, TRAIN = range(3)
+# FUSED is plain SGD with nothing else asked for: the gradient's product adds straight into the weights.
+FUSED, PLAIN, MOMENTUM, NESTEROV, RMSPROP, ADAM = range(6)
+
+
+def _record(**kinds: str) -> np.dtype:
+    return np.dtype([(name, kind) for kind, names in kinds.items() for name in names.split()], align=True)
+
+
+# Sizes, and offsets into the workspace's memory; workspace.py has the layout.
+LAYER = _record(int64="size width pitch activation weight_pitch weights z activations slopes deltas")
+
+JOB = _record(
+    int64="""
+        mode loss rule batch_size block_rows shuffle has_targets has_classes helpers
+        gradients velocities squares trainable scratch
+        first_epoch epochs_done position steps right
+    """,
+    uint64="stream",
+    float64="""
+        weight_rate bias_rate l1 l2 dropout decay square_decay epsilon
+        loss_scale threshold target_loss loss_sum
+    """,
+)
