@@ -1,0 +1,54 @@
+"""What the fit loop asks of the two ways to run: the neurons, and the compiled engine."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from neuronet.core.arrays import Array
+from neuronet.core.losses import Loss
+from neuronet.core.samples import Samples
+from neuronet.training.optimizers import GradientOptimizer
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """How each epoch is trained."""
+
+    batch_size: int
+    shuffle: bool = True
+    l1: float = 0.0
+    l2: float = 0.0
+    dropout: float = 0.0
+    target_loss: float | None = None
+
+
+class Scores(NamedTuple):
+    """The mean loss and the share of right answers, for each finished epoch."""
+
+    loss: list[float]
+    accuracy: list[float]
+
+
+class Trace(NamedTuple):
+    """A forward and backward pass of many samples: for each non-input layer, a (samples, neurons) array."""
+
+    z: list[Array]
+    activations: list[Array]
+    deltas: list[Array]
+
+
+# Told how many epochs are done beyond the network's `epochs_trained`; answers whether to stop at once.
+Pulse = Callable[[float], bool]
+
+
+class Backend(Protocol):
+    name: str
+
+    def train(self, samples: Samples, optimizer: GradientOptimizer, plan: Plan, epochs: int, pulse: Pulse) -> Scores:
+        """Train for `epochs`, or up to the first epoch whose loss is on target or not finite."""
+
+    def evaluate(self, samples: Samples, pulse: Pulse) -> Scores:
+        """One epoch's scores without learning, or none if stopped."""
+
+    def trace(self, samples: Samples, loss: Loss) -> Trace:
+        """Every z, activation and delta. No weight or cached value changes."""

@@ -1,0 +1,129 @@
+"""Training by the engine: describes a job to the kernels, and runs it in slices that Ctrl-C can stop."""
+
+import math
+
+import numpy as np
+
+from neuronet import engine
+from neuronet.core.arrays import Array
+from neuronet.core.graph import NeuronGraph
+from neuronet.core.losses import SQUARED_LOSSES, Loss
+from neuronet.core.samples import Samples
+from neuronet.engine import protocol
+from neuronet.engine.workspace import Workspace, plan_layout
+from neuronet.training.backend import Plan, Pulse, Scores, Trace
+from neuronet.training.optimizers import SGD, Adam, GradientOptimizer, RMSprop
+
+WORK_PER_SLICE = 100_000_000  # Weights visited between looks at Ctrl-C: some hundredths of a second.
+NO_CLASSES = np.empty(0, np.int64)
+
+
+class CompiledBackend:
+    name = "compiled"
+
+    def __init__(self, graph: NeuronGraph, threads: int | None = None) -> None:
+        kernels = engine.kernels()
+        activations = tuple(layer.activation.name for layer in graph.layers)
+        self.graph, self.threads, self.kernel = graph, threads, kernels.runner(graph.dtype)
+        self.layout = plan_layout(tuple(graph.sizes), activations, kernels.VECTOR_BYTES // graph.dtype.itemsize)
+        self.workspace = Workspace(self.layout, graph.dtype)
+
+    def train(self, samples: Samples, optimizer: GradientOptimizer, plan: Plan, epochs: int, pulse: Pulse) -> Scores:
+        graph, workspace, state = self.graph, self.workspace, optimizer.state(self.graph)
+        trainable = graph.trainable()
+        jobs = self._job(protocol.TRAIN, samples, graph.loss)
+        job = jobs[0]
+        _describe_training(job, optimizer, plan)
+        job["first_epoch"], job["steps"], job["stream"] = (
+            graph.epochs_trained,
+            state.steps,
+            engine.stream(graph.seed),
+        )
+        for region in ("gradients", "velocities", "squares"):
+            job[region] = workspace.offset(region)
+        if not trainable.all():
+            job["trainable"] = workspace.offset("trainable")
+            workspace.put("trainable", trainable)
+        is_simple = not (plan.l1 or plan.l2 or job["trainable"]) and job["weight_rate"] == job["bias_rate"]
+        if job["rule"] == protocol.PLAIN and is_simple and plan.batch_size <= self.layout.block_rows:
+            job["rule"] = protocol.FUSED
+        moments = {"velocities": state.velocity, "squares": state.square} if job["rule"] > protocol.PLAIN else {}
+        for region, values in moments.items():
+            workspace.put(region, values)
+
+        factors = [optimizer.factor(state.epochs + epoch) for epoch in range(epochs)] if optimizer.schedule else 1
+        scores = self._run(jobs, samples, epochs, pulse, factors)
+
+        for region, values in {"weights": graph.parameters.values, **moments}.items():
+            np.copyto(values, workspace.take(region), where=trainable)
+        if not (math.isfinite(sum(scores.loss[-1:])) and np.isfinite(graph.parameters.values).all()):
+            # NaN may have spread into the padding.
+            self.workspace = Workspace(self.layout, graph.dtype)
+        graph.epochs_trained += len(scores.loss)
+        state.epochs, state.steps = state.epochs + len(scores.loss), int(job["steps"])
+        return scores
+
+    def evaluate(self, samples: Samples, pulse: Pulse) -> Scores:
+        return self._run(self._job(protocol.EVALUATE, samples, self.graph.loss), samples, 1, pulse)
+
+    def trace(self, samples: Samples, loss: Loss) -> Trace:
+        jobs, sizes, step = self._job(protocol.TRACE, samples, loss), self.graph.sizes, self.layout.block_rows
+        trace = Trace(*([np.empty((len(samples), size)) for size in sizes[1:]] for _ in Trace._fields))
+        for start in range(0, len(samples), step):
+            block = samples.part(slice(start, start + step))
+            self._run(jobs.copy(), block, 1, lambda _: False)
+            for buffer, arrays in zip(Trace._fields, trace, strict=True):
+                for layer, array in enumerate(arrays, 1):
+                    array[start : start + step] = self.workspace.block(buffer, layer, len(block))
+        for layer, activations in zip(self.graph.layers[1:], trace.activations, strict=True):
+            activations[:, layer.off] = 0
+        return trace
+
+    def _job(self, mode: int, samples: Samples, loss: Loss) -> Array:
+        """Load the current weights, and describe a pass over the samples."""
+        self.workspace.put("weights", self.graph.effective_values())
+        jobs = np.zeros(1, protocol.JOB)
+        job = jobs[0]
+        job["mode"], job["batch_size"], job["target_loss"] = mode, len(samples), -math.inf
+        job["block_rows"], job["scratch"] = self.layout.block_rows, self.layout.scratch
+        job["loss"] = protocol.LOSS_CODES[loss.name]
+        job["loss_scale"] = SQUARED_LOSSES.get(loss.name, 1.0) * loss.share(samples.outputs)
+        job["has_targets"], job["has_classes"] = samples.targets is not None, samples.classes is not None
+        job["threshold"] = samples.threshold
+        return jobs
+
+    def _run(
+        self, jobs: Array, samples: Samples, epochs: int, pulse: Pulse, factors: list[float] | float = 1
+    ) -> Scores:
+        job, table, order = jobs[0], np.empty((epochs, 3)), np.arange(len(samples))
+        table[:, 0] = factors
+        targets = samples.inputs[:0] if samples.targets is None else samples.targets
+        data = samples.inputs, targets, NO_CLASSES if samples.classes is None else samples.classes
+        rows = min(job["batch_size"], job["block_rows"])
+        blocks = max(1, WORK_PER_SLICE // int((rows + 4) * (self.layout.region + 200)))
+        while not self.kernel(jobs, self.layout.layers, self.workspace.memory, *data, order, table, blocks):
+            if pulse(job["epochs_done"] + job["position"] / len(samples)):
+                break
+        done = table[: job["epochs_done"]]
+        return Scores(done[:, 1].tolist(), [] if samples.classes is None else done[:, 2].tolist())
+
+
+def _describe_training(job: np.void, optimizer: GradientOptimizer, plan: Plan) -> None:
+    job["weight_rate"], job["bias_rate"] = optimizer.base_rates
+    for name in ("batch_size", "shuffle", "l1", "l2", "dropout"):
+        job[name] = getattr(plan, name)
+    if plan.target_loss is not None:
+        job["target_loss"] = plan.target_loss
+    match optimizer:
+        case SGD(momentum=momentum, nesterov=nesterov):
+            job["rule"] = protocol.NESTEROV if nesterov else protocol.MOMENTUM if momentum else protocol.PLAIN
+            job["decay"] = momentum
+        case RMSprop():
+            job["rule"], job["square_decay"], job["epsilon"] = (
+                protocol.RMSPROP,
+                optimizer.decay,
+                optimizer.epsilon,
+            )
+        case Adam():
+            job["rule"], job["epsilon"] = protocol.ADAM, optimizer.epsilon
+            job["decay"], job["square_decay"] = optimizer.beta1, optimizer.beta2

@@ -1,0 +1,62 @@
+"""What a training run leaves on record."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from neuronet.core.arrays import Array
+
+StopReason = Literal["epochs", "target_loss", "early_stopping", "converged", "callback", "interrupted", "diverged"]
+MAX_SNAPSHOTS = 128
+SNAPSHOT_BYTES = 32 << 20
+
+
+class Snapshot(NamedTuple):
+    """The flat parameters after `epoch` epochs; `layer.block.weights(values)` gives a layer's matrix."""
+
+    epoch: int
+    values: Array
+
+
+@dataclass(repr=False)
+class History:
+    """One value per epoch in each list. A list that does not apply, such as a regression's accuracy, is empty."""
+
+    loss: list[float] = field(default_factory=list)
+    validation_loss: list[float] = field(default_factory=list)
+    accuracy: list[float] = field(default_factory=list)
+    validation_accuracy: list[float] = field(default_factory=list)
+    snapshots: list[Snapshot] = field(default_factory=list, compare=False)
+    stop_reason: StopReason = "epochs"
+    best_epoch: int | None = None  # The epoch, counted from 1, whose weights early stopping restored.
+    loss_name: str = ""
+    optimizer: str = ""
+    learning_rate: float | None = None
+    batch_size: int = 0
+    engine: str = ""
+    seconds: float = field(default=0.0, compare=False)
+
+    @property
+    def epochs(self) -> int:
+        return len(self.loss)
+
+    def next_snapshot(self) -> int:
+        """Snapshots are close together early on, when the weights move most."""
+        last = self.snapshots[-1].epoch
+        return last + max(1, last // 6)
+
+    def add_snapshot(self, values: Array) -> None:
+        """Keep the weights of this epoch. Past the limits, every other snapshot between the ends goes."""
+        if self.snapshots and self.snapshots[-1].epoch == self.epochs:
+            self.snapshots.pop()
+        self.snapshots.append(Snapshot(self.epochs, values.copy()))
+        if len(self.snapshots) > max(2, min(MAX_SNAPSHOTS, SNAPSHOT_BYTES // values.nbytes)):
+            del self.snapshots[1:-1:2]
+
+    def __repr__(self) -> str:
+        last = {
+            name: getattr(self, name)[-1]
+            for name in ("loss", "validation_loss", "accuracy", "validation_accuracy")
+            if getattr(self, name)
+        }
+        values = "".join(f", {name} {value:.4g}" for name, value in last.items())
+        return f"<History: {self.epochs:,} epochs{values}; stopped by {self.stop_reason}>"

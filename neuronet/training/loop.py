@@ -1,0 +1,164 @@
+"""The fit loop: epochs, validation, snapshots, and every reason to stop."""
+
+import math
+import time
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from neuronet.core.arrays import Array
+from neuronet.core.graph import NeuronGraph
+from neuronet.core.samples import Samples
+from neuronet.errors import TrainingDiverged
+from neuronet.training import levenberg_marquardt
+from neuronet.training.backend import Backend, Plan, Scores
+from neuronet.training.divergence import likely_cause
+from neuronet.training.history import History, StopReason
+from neuronet.training.interrupts import Interrupt, deferred_interrupt
+from neuronet.training.optimizers import GradientOptimizer, LevenbergMarquardt, Optimizer
+
+# Called after each epoch with its number, counted from 1, and the history. Returning True stops training.
+Callback = Callable[[int, History], Any]
+# Called a few times a second with the epochs done, the epochs asked for, and the latest loss (NaN at first).
+Progress = Callable[[float, int, float], None]
+
+MOST_EPOCHS_AT_ONCE = 1 << 16
+SECONDS_BETWEEN_REPORTS = 0.1
+
+
+@dataclass(kw_only=True)
+class Run:
+    """One call of `fit`, with its arguments already checked."""
+
+    graph: NeuronGraph
+    backend: Backend
+    samples: Samples
+    validation: Samples | None
+    optimizer: Optimizer
+    plan: Plan
+    epochs: int
+    patience: int | None
+    callback: Callback | None
+    progress: Progress | None
+    history: History
+
+    def __post_init__(self) -> None:
+        self.epochs_before = self.graph.epochs_trained
+        self.last_epoch = self.history.epochs + self.epochs
+        self.best: tuple[float, int, Array] | None = None  # The lowest watched loss, its epoch and weights.
+        self.interrupt = Interrupt()
+        self.reported = time.perf_counter()
+        self.history.loss_name, self.history.engine = self.graph.loss.name, self.backend.name
+        self.history.optimizer, self.history.batch_size = repr(self.optimizer), self.plan.batch_size
+        self.history.learning_rate = getattr(self.optimizer, "learning_rate", None)
+
+    def train(self) -> History:
+        history, started = self.history, time.perf_counter()
+        history.add_snapshot(self.graph.parameters.values)
+        try:
+            with deferred_interrupt() as self.interrupt:
+                history.stop_reason = self._train_until_stopped()
+        except KeyboardInterrupt:
+            history.stop_reason = "interrupted"
+        finally:
+            history.seconds += time.perf_counter() - started
+        history.best_epoch = None
+        if self.best:
+            _, history.best_epoch, self.graph.parameters.values[:] = self.best
+        history.add_snapshot(self.graph.parameters.values)
+        if history.stop_reason == "interrupted":
+            message = f"Training was interrupted after {history.epochs:,} epochs; the network keeps what it learned."
+            warnings.warn(message, stacklevel=3)
+        return history
+
+    def _train_until_stopped(self) -> StopReason:
+        history, target = self.history, self.plan.target_loss
+        one_at_a_time = self.validation is not None or self.patience is not None or self.callback is not None
+        while history.epochs < self.last_epoch:
+            until = min(self.last_epoch, history.next_snapshot())
+            wanted = 1 if one_at_a_time else min(until - history.epochs, MOST_EPOCHS_AT_ONCE)
+            scores = self._train_finite(wanted)
+            if scores is None:  # Something went wrong in these epochs; replay them singly to find where.
+                one_at_a_time = True
+                continue
+            if not scores.loss or not self._record(scores):
+                return "interrupted" if self.interrupt() else "converged"
+            if history.epochs >= history.next_snapshot():
+                history.add_snapshot(self.graph.parameters.values)
+            out_of_patience = self._out_of_patience()
+            if self.callback is not None and _says_stop(self.callback(history.epochs, history)):
+                return "callback"
+            if target is not None and history.loss[-1] <= target:
+                return "target_loss"
+            if out_of_patience:
+                return "early_stopping"
+            if self._pulse(0):
+                return "interrupted"
+        return "epochs"
+
+    def _train_finite(self, epochs: int) -> Scores | None:
+        """Train, but undo it all if a loss or a weight stops being finite."""
+        graph, values, state = self.graph, self.graph.parameters.values, self.optimizer.state(self.graph)
+        saved = values.copy(), state.copy(), graph.epochs_trained
+        self.optimizer.check()
+        if isinstance(self.optimizer, LevenbergMarquardt):
+            scores = levenberg_marquardt.train(
+                graph, self.backend, self.samples, self.optimizer, self.plan, epochs, self._pulse
+            )
+        else:
+            assert isinstance(self.optimizer, GradientOptimizer)
+            scores = self.backend.train(self.samples, self.optimizer, self.plan, epochs, self._pulse)
+        if all(map(math.isfinite, scores.loss[-1:])) and np.isfinite(values).all():
+            return scores
+        values[:], graph.epochs_trained = saved[0], saved[2]
+        state.restore(saved[1])
+        if epochs > 1:
+            return None
+        self.history.stop_reason = "diverged"
+        self.history.add_snapshot(values)
+        epoch = self.history.epochs + 1
+        raise TrainingDiverged(
+            f"Training diverged in epoch {epoch:,}: the loss or a weight is no longer finite. "
+            f"{likely_cause(graph, self.samples, self.optimizer)} "
+            "The network keeps its last finite weights, from the start of that epoch.",
+            epoch,
+            self.history,
+        )
+
+    def _record(self, scores: Scores) -> bool:
+        """Add the epochs to the history. False if Ctrl-C cut the validation short."""
+        history = self.history
+        if self.validation is not None:
+            held_out = self.backend.evaluate(self.validation, lambda _: self.interrupt())
+            if not held_out.loss:
+                return False
+            history.validation_loss += held_out.loss
+            if self.samples.classes is not None and self.validation.classes is not None:
+                history.validation_accuracy += held_out.accuracy
+        history.loss += scores.loss
+        if self.samples.classes is not None:
+            history.accuracy += scores.accuracy
+        return True
+
+    def _out_of_patience(self) -> bool:
+        if self.patience is None:
+            return False
+        watched = (self.history.loss if self.validation is None else self.history.validation_loss)[-1]
+        if self.best is None or watched < self.best[0]:
+            self.best = watched, self.history.epochs, self.graph.parameters.values.copy()
+        return self.history.epochs - self.best[1] >= self.patience
+
+    def _pulse(self, share_of_epoch: float) -> bool:
+        if self.progress and (now := time.perf_counter()) - self.reported >= SECONDS_BETWEEN_REPORTS:
+            self.reported = now
+            done = self.graph.epochs_trained - self.epochs_before + share_of_epoch
+            self.progress(done, self.epochs, self.history.loss[-1] if self.history.loss else math.nan)
+        return self.interrupt()
+
+
+def _says_stop(answer: object) -> bool:
+    """Only True stops, not whatever a one-line callback happens to return."""
+    return isinstance(answer, bool | np.bool_) and bool(answer)

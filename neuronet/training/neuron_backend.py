@@ -1,0 +1,100 @@
+"""Training by the neurons themselves: slow, plain, and the definition that the engine is held to."""
+
+import math
+
+import numpy as np
+
+from neuronet import engine
+from neuronet.core.arrays import Array
+from neuronet.core.graph import NeuronGraph
+from neuronet.core.losses import Loss
+from neuronet.core.samples import Samples
+from neuronet.training.backend import Plan, Pulse, Scores, Trace
+from neuronet.training.optimizers import GradientOptimizer
+
+
+def sample_order(graph: NeuronGraph, count: int, shuffle: bool) -> Array:
+    """The rows in the order of the network's next epoch. It depends only on the seed and `epochs_trained`."""
+    order = np.arange(count)
+    if shuffle:
+        engine.kernels().shuffle_rows(order, engine.stream(graph.seed), graph.epochs_trained)
+    return order
+
+
+def set_dropout(graph: NeuronGraph, rate: float, position: int = 0) -> None:
+    """Drop hidden neurons for the sample at this position of the next epoch. A rate of 0 restores them."""
+    for layer in graph.layers[1:-1]:
+        scales = np.ones(len(layer))
+        if rate:
+            stream = engine.stream(graph.seed)
+            engine.kernels().dropout_scales(scales, rate, stream, graph.epochs_trained, position, layer.index)
+        for neuron, scale in zip(layer.neurons, scales.tolist(), strict=True):
+            neuron.dropout_scale = scale
+
+
+class NeuronBackend:
+    name = "neurons"
+
+    def __init__(self, graph: NeuronGraph) -> None:
+        self.graph = graph
+
+    def train(self, samples: Samples, optimizer: GradientOptimizer, plan: Plan, epochs: int, pulse: Pulse) -> Scores:
+        scores = Scores([], [])
+        for _ in range(epochs):
+            try:
+                totals = self._epoch(samples, optimizer, plan, pulse)
+            finally:
+                set_dropout(self.graph, 0)
+            if totals is None:
+                break
+            self.graph.epochs_trained += 1
+            optimizer.state(self.graph).epochs += 1
+            loss = totals[0] / len(samples)
+            scores.loss.append(loss)
+            scores.accuracy.append(totals[1] / len(samples))
+            if not math.isfinite(loss) or (plan.target_loss is not None and loss <= plan.target_loss):
+                break
+        return scores
+
+    def _epoch(
+        self, samples: Samples, optimizer: GradientOptimizer, plan: Plan, pulse: Pulse
+    ) -> tuple[float, int] | None:
+        """The summed loss and the count of right answers, or None if stopped."""
+        graph, gradients = self.graph, self.graph.parameters.gradients
+        order = sample_order(graph, len(samples), plan.shuffle)
+        loss, right = 0.0, 0
+        for start in range(0, len(order), plan.batch_size):
+            batch = order[start : start + plan.batch_size]
+            summed = np.zeros(len(gradients))
+            with np.errstate(all="ignore"):
+                for position, row in enumerate(batch, start):
+                    if pulse(position / len(order)):
+                        return None
+                    if plan.dropout:
+                        set_dropout(graph, plan.dropout, position)
+                    right += samples.is_right(row, graph.forward(samples.inputs[row]))
+                    loss += graph.backpropagate(graph.loss, samples.target(row))
+                    summed += gradients
+                gradients[:] = summed / len(batch)
+            optimizer.step(graph, l1=plan.l1, l2=plan.l2)
+        return loss, right
+
+    def evaluate(self, samples: Samples, pulse: Pulse) -> Scores:
+        twin = self.graph.copy()
+        output, loss, right = twin.layers[-1], 0.0, 0
+        for row in range(len(samples)):
+            if pulse(1.0):
+                return Scores([], [])
+            right += samples.is_right(row, twin.forward(samples.inputs[row]))
+            loss += float(twin.loss(output.z, output.activations, samples.target(row)))
+        return Scores([loss / len(samples)], [right / len(samples)])
+
+    def trace(self, samples: Samples, loss: Loss) -> Trace:
+        twin = self.graph.copy()
+        trace = Trace(*([np.empty((len(samples), size)) for size in twin.sizes[1:]] for _ in Trace._fields))
+        for row in range(len(samples)):
+            twin.forward(samples.inputs[row])
+            twin.backpropagate(loss, samples.target(row))
+            for layer, z, activations, deltas in zip(twin.layers[1:], *trace, strict=True):
+                z[row], activations[row], deltas[row] = layer.z, layer.activations, layer.deltas
+        return trace
