@@ -1,0 +1,33 @@
+"""A problem: data from any source, encoded and split, ready for a network."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from neuronet.core.arrays import Array
+from neuronet.modeling.encoding import Encoding
+
+
+class Rows(NamedTuple):
+    """In the network's units, ready for `Network.fit`."""
+
+    inputs: Array  # (samples, inputs)
+    targets: Array  # (samples, outputs), or a flat array of class indices
+
+
+@dataclass(kw_only=True, repr=False)
+class Problem:
+    title: str  # Such as "y = x²", "Gauss1.csv" or "mnist".
+    source: Literal["formula", "table", "dataset", "arrays"]
+    encoding: Encoding
+    train: Rows
+    test: Rows | None = None  # Held out; for a formula, the points between the training points.
+    notes: list[str] = field(default_factory=list)  # What was done to the data, for the summary.
+    image_shape: tuple[int, int] | None = None  # Set if the inputs are pixels.
+
+    @property
+    def is_curve(self) -> bool:
+        """One number in and one number out."""
+        return not self.encoding.classes and self.train.inputs.shape[1] == self.train.targets.shape[1] == 1
+
+    def __repr__(self) -> str:
+        return f"<Problem {self.title!r}: {len(self.train.inputs):,} training rows>"
