@@ -33,6 +33,11 @@ class Activation:
         return self._apply(self.derivative, z)
 
     @property
+    def needs_whole_layer(self) -> bool:
+        """Whether each activation depends on every z of the layer."""
+        return self is SOFTMAX or self is LOG_SOFTMAX
+
+    @property
     def built_in(self) -> bool:
         return ACTIVATIONS.get(self.name) == self
 
@@ -58,8 +63,14 @@ def softmax(z: Any) -> Any:
     return powers / powers.sum(axis=-1, keepdims=True)
 
 
-# Each softmax output depends on every z; its slope here is only the diagonal. See Loss.deltas for the rest.
+def log_softmax(z: Any) -> Any:
+    lowered = z - np.max(z, axis=-1, keepdims=True)
+    return lowered - np.log(np.exp(lowered).sum(axis=-1, keepdims=True))
+
+
+# Each of these outputs depends on every z; the slope here is only the diagonal. See Loss.deltas for the rest.
 SOFTMAX = Activation("softmax", softmax, lambda z: softmax(z) * (1 - softmax(z)), 0, 1)
+LOG_SOFTMAX = Activation("log_softmax", log_softmax, lambda z: 1 - softmax(z), high=0)
 
 ACTIVATIONS = {
     activation.name: activation
@@ -75,6 +86,7 @@ ACTIVATIONS = {
         Activation("silu", lambda z: z * sigmoid(z), lambda z: sigmoid(z) * (1 + z * (1 - sigmoid(z))), -0.2785),
         Activation("sin", np.sin, np.cos, -1, 1),
         SOFTMAX,
+        LOG_SOFTMAX,
     )
 }
 ALIASES = {"binary_sigmoid": "sigmoid", "ramp": "relu"}

@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from neuronet.core.activations import SOFTMAX
 from neuronet.core.arrays import Array
 from neuronet.core.details import layer_table, network_table
 from neuronet.core.layer import Layer
 from neuronet.core.limits import check_size
-from neuronet.core.losses import Loss, get_loss, loss_for
+from neuronet.core.losses import Loss, default_loss, get_loss, loss_for
 from neuronet.core.neuron import Neuron
 from neuronet.core.parameters import LiveList, Parameters
 from neuronet.core.samples import one_input, one_target
@@ -43,7 +42,7 @@ class NeuronGraph:
         """Append a layer, fully connected to the one before. The first is the input layer."""
         if not isinstance(layer, Layer):
             raise SettingError(f"add takes a Layer, such as Layer(4, activation='tanh'), not {shown(layer)}.")
-        if self.layers and self.layers[-1].activation is SOFTMAX:
+        if self.layers and self.layers[-1].activation.needs_whole_layer:
             raise SettingError("softmax is for the output layer only. Give the hidden layer another activation.")
         check_size([*self.sizes, len(layer)])
         layer.attach(self.parameters, self.layers[-1] if self.layers else None, self.seed)
@@ -111,7 +110,7 @@ class NeuronGraph:
         """The loss's name, even while the network is still being built."""
         if self.chosen_loss:
             return self.chosen_loss.name
-        return "cross_entropy" if self.layers and self.layers[-1].activation is SOFTMAX else "mse"
+        return default_loss(self.layers[-1].activation).name if self.layers else "mse"
 
     @property
     def sizes(self) -> list[int]:

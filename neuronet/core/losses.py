@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from neuronet.core.activations import ACTIVATIONS, SOFTMAX, Activation, softmax
+from neuronet.core.activations import ACTIVATIONS, LOG_SOFTMAX, SOFTMAX, Activation, log_softmax, softmax
 from neuronet.core.arrays import Array
 from neuronet.errors import SettingError, choose
 
@@ -19,7 +19,7 @@ class Loss:
     terms: Callable[[Array, Array, Array], Array]
     gradient: Callable[[Array, Array, Array], Array]  # ∂term/∂a; for a cross-entropy, ∂loss/∂z directly
     mean: bool = False
-    output: str | None = None  # The one output activation that a cross-entropy is made for.
+    output: str | None = None  # The output activation that a cross-entropy is made for.
 
     def __call__(self, z: Array, a: Array, t: Array) -> Any:
         with np.errstate(all="ignore"):
@@ -60,8 +60,7 @@ def _log_error(a: Array, t: Array) -> Array:
 
 def _surprise(z: Array, a: Array, t: Array) -> Array:
     """−t · log softmax(z), computed from z so that it cannot overflow."""
-    lowered = z - z.max(axis=-1, keepdims=True)
-    return t * (np.log(np.exp(lowered).sum(axis=-1, keepdims=True)) - lowered)
+    return -t * log_softmax(z)
 
 
 def _binary_surprise(z: Array, a: Array, t: Array) -> Array:
@@ -84,7 +83,7 @@ LOSSES = {
             True,
         ),
         Loss("binary_cross_entropy", _binary_surprise, lambda z, a, t: a - t, mean=True, output="sigmoid"),
-        Loss("cross_entropy", _surprise, lambda z, a, t: a - t, output="softmax"),
+        Loss("cross_entropy", _surprise, lambda z, a, t: softmax(z) - t, output="softmax"),
         Loss("cross_entropy_logits", _surprise, lambda z, a, t: softmax(z) - t, output="linear"),
     )
 }
@@ -98,16 +97,23 @@ def get_loss(name: object) -> Loss:
     return name if isinstance(name, Loss) else LOSSES[choose("loss", name, LOSSES)]
 
 
+def default_loss(activation: Activation) -> Loss:
+    return LOSSES["cross_entropy" if activation.needs_whole_layer else "mse"]
+
+
 def loss_for(chosen: Loss | None, activation: Activation, outputs: int) -> Loss:
     """The chosen loss if it suits the output layer, or else an error; with none chosen, the default."""
-    loss = chosen or LOSSES["cross_entropy" if activation is SOFTMAX else "mse"]
-    if loss.output is not None and activation.name != loss.output:
+    loss = chosen or default_loss(activation)
+    if activation is LOG_SOFTMAX:
+        if loss.name != "cross_entropy":
+            raise SettingError(f"A log_softmax output needs loss='cross_entropy', not {loss.name!r}.")
+    elif loss.output is not None and activation.name != loss.output:
         suited = next((other.name for other in LOSSES.values() if other.output == activation.name), "mse")
         raise SettingError(
             f"The loss {loss.name!r} needs a {loss.output} output, but the output is {activation.name}. "
             f"Use output_activation={loss.output!r}, or loss={suited!r}."
         )
-    if outputs == 1 and (activation is SOFTMAX or loss.name == "cross_entropy_logits"):
+    if outputs == 1 and (activation.needs_whole_layer or loss.name == "cross_entropy_logits"):
         raise SettingError(
             "A softmax over one output is always 1, so it cannot learn. Use one output per class, "
             "or output_activation='sigmoid' with loss='binary_cross_entropy'."

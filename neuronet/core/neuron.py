@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from neuronet.core.activations import SOFTMAX
 from neuronet.core.wiring import WiredNeuron
 
 
@@ -24,7 +23,7 @@ class Neuron(WiredNeuron):
     def activate(self) -> None:
         """a = f(z). Softmax needs the z of the whole layer, so weigh them all first."""
         f = self.layer.activation
-        if f is SOFTMAX:
+        if f.needs_whole_layer:
             self.activation = float(f(np.array([peer.z for peer in self.layer.neurons]))[self.index])
         else:
             self.activation = self.gate * float(f(self.z))

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from neuronet import engine
+from neuronet.core.activations import LOG_SOFTMAX
 from neuronet.core.arrays import Array
 from neuronet.core.graph import NeuronGraph
 from neuronet.core.losses import SQUARED_LOSSES, Loss
@@ -23,7 +24,8 @@ class CompiledBackend:
 
     def __init__(self, graph: NeuronGraph, threads: int | None = None) -> None:
         kernels = engine.kernels()
-        activations = tuple(layer.activation.name for layer in graph.layers)
+        # To the kernels a log_softmax output is logits: the loss, the deltas and the winning class are the same.
+        activations = tuple(layer.activation.name.replace("log_softmax", "linear") for layer in graph.layers)
         self.graph, self.threads, self.kernel = graph, threads, kernels.runner(graph.dtype)
         self.layout = plan_layout(tuple(graph.sizes), activations, kernels.VECTOR_BYTES // graph.dtype.itemsize)
         self.workspace = Workspace(self.layout, graph.dtype)
@@ -77,6 +79,8 @@ class CompiledBackend:
                     array[start : start + step] = self.workspace.block(buffer, layer, len(block))
         for layer, activations in zip(self.graph.layers[1:], trace.activations, strict=True):
             activations[:, layer.off] = 0
+        if self.graph.layers[-1].activation is LOG_SOFTMAX:
+            trace.activations[-1] = LOG_SOFTMAX(trace.z[-1])
         return trace
 
     def _job(self, mode: int, samples: Samples, loss: Loss) -> Array:
