@@ -45,9 +45,7 @@ def spirals(samples: int = 600, *, noise: float = 0.03, seed: int = 0) -> Points
     return _blurred(radius * np.cos(angle), radius * np.sin(angle), noise, seed), y
 
 
-TOY_SETS: dict[str, Callable[..., Points]] = {
-    make.__name__: make for make in (xor, clouds, circles, moons, spirals)
-}
+TOY_SETS: dict[str, Callable[..., Points]] = {make.__name__: make for make in (xor, clouds, circles, moons, spirals)}
 
 
 def _count(samples: int) -> int:

@@ -13,9 +13,7 @@ from neuronet.errors import DataError, LimitError, NeuronetError
 x = np.array([0.2, 0.5, 0.9])
 
 MEANINGS = {
-    **dict.fromkeys(
-        ["y = x²", "Y=X^2", "x**2", "f(x)=x*x", "f(t) = t²", "x^2 = y", "pow(x, 2)", "x.^2"], x**2
-    ),
+    **dict.fromkeys(["y = x²", "Y=X^2", "x**2", "f(x)=x*x", "f(t) = t²", "x^2 = y", "pow(x, 2)", "x.^2"], x**2),
     "2x + 1": 2 * x + 1,
     "-x^2": -(x**2),
     "−x² × 3 ÷ 2": -(x**2) * 1.5,

@@ -1,0 +1,97 @@
+"""Find what separates the cells: the separator that gives even rows of sensible cells."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from neuronet.data.tables.cells import NO_NUMBER, is_blank, read_number
+from neuronet.data.tables.options import option
+from neuronet.errors import DataError, SettingError, shown
+
+WHITESPACE = " "  # any run of spaces and tabs
+WIDE_GAPS = "  "  # tabs or two spaces and more, so that a cell can hold single spaces
+ONE_COLUMN = "\x1f"  # a character that no table holds
+
+_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " ", "whitespace": " "}
+_RUN_TOGETHER = re.compile(r"[,;\t|]|[0-9]\s+[-0-9]")
+
+
+def split_rows(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    if separator == WIDE_GAPS:
+        lines, separator = map(gaps_to_tabs, lines), "\t"
+    elif separator == WHITESPACE:
+        lines = (line.replace("\t", " ").strip(" \n") for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    try:
+        yield from reader
+    except csv.Error as error:
+        raise DataError(
+            f"A cell that reaches line {reader.line_num:,} is longer than {csv.field_size_limit():,} "
+            "characters. Look for a quotation mark above it that is never closed."
+        ) from error
+
+
+def gaps_to_tabs(text: str) -> str:
+    return "\n".join(re.sub(r"[ \t]{2,}", "\t", line.strip(" \t")) for line in text.split("\n"))
+
+
+def usual_width(rows: list[list[str]]) -> int:
+    """The commonest number of cells, with the later rows settling a tie."""
+    return Counter(map(len, reversed(rows))).most_common(1)[0][0]
+
+
+def named_separator(name: str) -> str:
+    separator = _NAMES.get(str(name).lower(), str(name))
+    if len(separator) != 1 or separator in '"\r\n' or not separator.isascii():
+        raise SettingError(f"separator is {shown(name)}. Give one character, 'tab' or 'whitespace'.")
+    return separator
+
+
+def find_separator(lines: list[str], decimal: str | None) -> str:
+    """The best separator for the first lines of a file. Of equally good ones, the earlier wins."""
+    if stated := re.fullmatch(r'"?sep=([,;\t|])"?\s*', lines[0]):
+        return stated[1]
+    candidates = ["\t", ";", "|", ",", WIDE_GAPS, WHITESPACE]
+    if decimal == "," and not any('"' in line for line in lines):
+        candidates.remove(",")
+    scores = {separator: _score(lines, separator) for separator in candidates}
+    best = max(scores, key=scores.__getitem__)
+    if best == "," and decimal is None:
+        _refuse_lone_decimal_commas(lines)
+    return best if scores[best] > 0 else ONE_COLUMN
+
+
+def _score(lines: list[str], separator: str) -> float:
+    try:
+        rows = [row for row in split_rows(lines, separator) if not is_blank(row)]
+    except DataError:
+        return 0.0
+    width = usual_width(rows) if rows else 0
+    if width < 2 or (separator == WHITESPACE and _is_one_column_of_words(rows)):
+        return 0.0
+    even = [row for row in rows if len(row) == width]
+    cells = [cell.strip() for row in even[-20:] for cell in row[:50]]
+    sense = [_sense(cell) for cell in cells if cell]
+    # Uneven rows weigh heavily: a few of them are what tells doubled tabs from missing cells.
+    return (len(even) / len(rows)) ** 2 * sum(sense) / max(len(sense), 1)
+
+
+def _sense(cell: str) -> float:
+    if cell.lower() in NO_NUMBER or read_number(cell):
+        return 1.0
+    return 0.2 if _RUN_TOGETHER.search(cell) else 0.8
+
+
+def _is_one_column_of_words(rows: list[list[str]]) -> bool:
+    """Such as a column of "12 kg" or "New York" under a one-word name."""
+    return len(rows[0]) == 1 and usual_width(rows) == 2 and not read_number(rows[-1][-1])
+
+
+def _refuse_lone_decimal_commas(lines: list[str]) -> None:
+    filled = [line.strip() for line in lines if line.strip()]
+    if "," not in filled[0] and all(re.fullmatch(r"-?[0-9]+(,[0-9]+)?", line) for line in filled[1:]):
+        raise DataError(
+            f"{shown(filled[-1])} could be one number with a decimal comma, or two columns. "
+            f"For one column give {option('decimal', ',')}; for two, {option('decimal', '.')}."
+        )

@@ -1,0 +1,55 @@
+"""Match column names and categories, however they were typed."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from neuronet.errors import DataError, shown
+
+
+def spelling(text: object) -> str:
+    """What is left of a text without its letter case, stray spaces and closing full stop."""
+    words = unicodedata.normalize("NFKC", str(text)).casefold().split()
+    return " ".join(words).removesuffix(".")
+
+
+def listed(names: Iterable[object], most: int = 12) -> str:
+    """Names as a message quotes them."""
+    every = list(names)
+    rest = f" and {len(every) - most:,} more" if len(every) > most else ""
+    return ", ".join(shown(name, 40) for name in every[:most]) + rest
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def match_name(names: Sequence[str], wanted: object) -> str | None:
+    """The name that `wanted` spells, if there is exactly one."""
+    if str(wanted) in names:
+        return str(wanted)
+    key = _run_together(wanted)
+    matches = [name for name in names if _run_together(name) == key]
+    return matches[0] if len(matches) == 1 else None
+
+
+def _run_together(name: object) -> str:
+    """The same for "Petal length", petal_length, Petal.Length and petalLength."""
+    return re.sub(r"[ _]|[-.](?![0-9])", "", spelling(name))
+
+
+def find_column(table: Iterable[object], wanted: str | int) -> str:
+    """A column's real name, from its name in any letter case or its number, counted from 1."""
+    names = [str(name) for name in table]
+    if (name := match_name(names, wanted)) is not None:
+        return name
+    if str(wanted) in map(str, range(1, len(names) + 1)):
+        return names[int(wanted) - 1]
+    key, spellings = spelling(wanted)[:100], {spelling(name)[:100]: name for name in names}
+    close = [start for start in spellings if start.startswith(key)] or difflib.get_close_matches(key, spellings)
+    hint = f" Did you mean {shown(spellings[close[0]], 100)}?" if close else ""
+    raise DataError(
+        f"The table has no column {shown(wanted)}.{hint} Give a number from 1 to {len(names)}, or one of: "
+        f"{listed(names, 30)}."
+    )
