@@ -1,26 +1,67 @@
 """The `neuronet` program: gathers the commands, and turns errors into messages and exit statuses."""
 
 import importlib
+import io
 import pkgutil
 import sys
+import warnings
+from importlib import metadata
+from typing import Annotated
 
 import typer
 
 from neuronet.cli import commands
+from neuronet.cli.groups import expand_groups
+from neuronet.cli.output import note, say
+from neuronet.cli.words import TolerantCommand
 from neuronet.errors import NeuronetError, TrainingDiverged
 
 
 def build_app() -> typer.Typer:
-    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-    app.callback(help="See, edit and step through every neuron of a small neural network.")(lambda: None)
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode="rich",
+        context_settings={"help_option_names": ["--help", "-h"]},
+    )
+    app.callback()(_program)
     for module in pkgutil.iter_modules(commands.__path__):
-        app.command(module.name)(importlib.import_module(f"{commands.__name__}.{module.name}").command)
+        command = importlib.import_module(f"{commands.__name__}.{module.name}").command
+        app.command(module.name, cls=TolerantCommand)(expand_groups(command))
     return app
 
 
-def main() -> None:
+def main(args: list[str] | None = None) -> None:
+    """Always ends in SystemExit: 0 for success, 1 for a failed check or a diverged run, 2 for bad input."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # Not every terminal can show δ or ².
     try:
-        build_app()(prog_name="neuronet")
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: note(f"Note: {message}")
+            build_app()(args, prog_name="neuronet", windows_expand_args=False)
     except NeuronetError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        note(f"Error: {error}")
         sys.exit(1 if isinstance(error, TrainingDiverged) else 2)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        say(f"neuronet {metadata.version('neuronet')}")
+        raise typer.Exit
+
+
+def _program(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    """See, edit and step through every neuron of a small neural network.
+
+    Examples:
+      neuronet fit "y = x^2"
+      neuronet fit flowers.csv --target species
+      neuronet debug
+      neuronet workbench
+    """

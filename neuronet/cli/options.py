@@ -1,0 +1,127 @@
+"""The options that commands share. Names and defaults are those of Python's keywords."""
+
+import re
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import typer
+
+from neuronet.cli.groups import OptionGroup
+from neuronet.core.activations import ACTIVATIONS
+from neuronet.core.initializers import INITIALIZERS
+from neuronet.data.formula import parse_range
+from neuronet.errors import SettingError, shown
+from neuronet.modeling.settings import Settings
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON, for scripts.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", "--force", help="Replace files that already exist.")]
+
+DATA, READING, NETWORK, TRAINING = "Data", "Reading a table (worked out if not given)", "Network", "Training"
+HIDDEN_ACTIVATIONS = ", ".join(name for name in ACTIVATIONS if "softmax" not in name)
+
+
+def _option(panel: str, metavar: str | None, text: str, *names: str) -> Any:
+    return typer.Option(*names, help=text, metavar=metavar, rich_help_panel=panel, show_default=False)
+
+
+@dataclass(kw_only=True)
+class TableOptions(OptionGroup):
+    """`given()` is the keywords of `read_table`."""
+
+    separator: Annotated[str | None, _option(READING, "TEXT", "What stands between cells, such as ';'.")] = None
+    decimal: Annotated[str | None, _option(READING, "TEXT", "The decimal mark: '.' or ','.")] = None
+    encoding: Annotated[str | None, _option(READING, "NAME", "Such as utf-8 or cp1252.")] = None
+    header: Annotated[
+        bool | None, _option(READING, None, "Whether the first row names the columns.", "--header/--no-header")
+    ] = None
+    skip_rows: Annotated[int | None, _option(READING, "N", "Lines to skip at the top.")] = None
+    sheet: Annotated[str | None, _option(READING, "NAME", "The sheet of a workbook.")] = None
+    text_columns: Annotated[
+        list[str] | None, _option(READING, "COLUMN", "Read this column as text. May be repeated.", "--text-column")
+    ] = None
+
+
+@dataclass(kw_only=True)
+class SourceOptions(OptionGroup):
+    """With the table options, `given()` is the keywords of `load_problem`."""
+
+    domain: Annotated[
+        str | None,
+        _option(DATA, "LOW,HIGH", "A formula's range of x, such as -pi,pi. Default: -1,1.", "--range", "--domain"),
+    ] = None
+    points: Annotated[int | None, _option(DATA, "N", "How many points of a formula or toy set.")] = None
+    noise: Annotated[float | None, _option(DATA, "SD", "Random errors added to a formula or toy set.")] = None
+    target: Annotated[
+        list[str] | None,
+        _option(DATA, "COLUMN", "The column to predict, by name or number. May be repeated. Default: the last."),
+    ] = None
+    task: Annotated[str | None, _option(DATA, "NAME", "regression or classification. Default: from the target.")] = None
+    test_share: Annotated[float | None, _option(DATA, "SHARE", "The share of rows held out for the score.")] = None
+
+    def given(self) -> dict[str, Any]:
+        return super().given() | ({} if self.domain is None else {"domain": parse_range(self.domain)})
+
+
+@dataclass(kw_only=True)
+class TrainingOptions(OptionGroup):
+    """What is not given is left to the recipe for the problem."""
+
+    hidden: Annotated[str | None, _option(NETWORK, "SIZES", "Neurons per hidden layer, such as 15,15; or none.")] = None
+    activation: Annotated[
+        str | None, _option(NETWORK, "NAME", f"One, or one per hidden layer: {HIDDEN_ACTIVATIONS}.")
+    ] = None
+    init: Annotated[str | None, _option(NETWORK, "NAME", f"Starting weights: {', '.join(INITIALIZERS)}.")] = None
+    bias: Annotated[bool, _option(NETWORK, None, "Whether neurons have biases.", "--bias/--no-bias")] = Settings.bias
+    loss: Annotated[str | None, _option(NETWORK, "NAME", "Such as mse, mae, huber or cross_entropy.")] = None
+    seed: Annotated[int, _option(NETWORK, "N", "Fixes the weights, split and shuffling. Default: 0.")] = Settings.seed
+    dtype: Annotated[str, _option(NETWORK, "NAME", "float64, or the faster float32.")] = Settings.dtype
+    optimizer: Annotated[str | None, _option(TRAINING, "NAME", "sgd, adam, rmsprop or lm (Levenberg–Marquardt).")] = (
+        None
+    )
+    learning_rate: Annotated[float | None, _option(TRAINING, "RATE", "The step size.", "--learning-rate", "--lr")] = (
+        None
+    )
+    bias_learning_rate: Annotated[float | None, _option(TRAINING, "RATE", "A separate step size for biases.")] = None
+    momentum: Annotated[float | None, _option(TRAINING, "SHARE", "For sgd, such as 0.9.")] = None
+    nesterov: Annotated[bool | None, _option(TRAINING, None, "Look ahead along the momentum.", "--nesterov")] = None
+    schedule: Annotated[str | None, _option(TRAINING, "NAME", "constant, linear, step or cosine.")] = None
+    epochs: Annotated[int | None, _option(TRAINING, "N", "The most passes over the data.")] = None
+    batch_size: Annotated[str | None, _option(TRAINING, "N", "Samples per update, or full.")] = None
+    l1: Annotated[float | None, _option(TRAINING, "SIZE", "The penalty on the weights' sizes.")] = None
+    l2: Annotated[float | None, _option(TRAINING, "SIZE", "The penalty on the weights' squares.")] = None
+    dropout: Annotated[float | None, _option(TRAINING, "SHARE", "Hidden neurons left out of each sample.")] = None
+    patience: Annotated[int | None, _option(TRAINING, "N", "Stop after this many epochs with no gain.")] = None
+    target_loss: Annotated[float | None, _option(TRAINING, "LOSS", "Stop once the loss is this low.")] = None
+    engine: Annotated[str, _option(TRAINING, "NAME", "compiled, or neurons for the plain path.")] = Settings.engine
+    threads: Annotated[int | None, _option(TRAINING, "N", "The most threads for wide layers.")] = None
+
+    def given(self) -> dict[str, Any]:
+        """The keywords of `Settings`."""
+        readers = {"hidden": read_sizes, "activation": read_activations, "batch_size": read_batch_size}
+        return {name: readers[name](value) if name in readers else value for name, value in super().given().items()}
+
+    def settings(self) -> Settings:
+        return Settings(**self.given())
+
+
+def read_sizes(text: str) -> tuple[int, ...]:
+    """Layer sizes from "15,15", "15 15", "15-15" or "15x15"."""
+    sizes = text.strip("()[] ,").lower()
+    if sizes in ("", "0", "none"):
+        return ()
+    if not re.fullmatch(r"\d{1,12}(\s*[-,x×\s]\s*\d{1,12})*", " ".join(sizes.split())):
+        raise SettingError(f"Cannot read the hidden sizes {shown(text)}. Give whole numbers, such as 15,15; or none.")
+    return tuple(map(int, re.findall(r"\d+", sizes)))
+
+
+def read_activations(text: str) -> str | list[str]:
+    return text.split(",") if "," in text else text
+
+
+def read_batch_size(text: str) -> int | str | None:
+    word = text.strip().lower()
+    if word in ("full", "all", "none", "auto"):
+        return "auto" if word == "auto" else None
+    if not re.fullmatch(r"\d{1,12}", word):
+        raise SettingError(f"Cannot read the batch size {shown(text)}. Give a whole number, or full.")
+    return int(word)
