@@ -1,0 +1,37 @@
+"""Opening a model by its file name, whichever tool wrote it."""
+
+from os import PathLike
+from pathlib import Path
+
+from neuronet.errors import ModelFileError, shown
+from neuronet.formats.onnx_import import from_onnx
+from neuronet.modeling.loading import from_json, load
+from neuronet.modeling.model import Model
+from neuronet.network import Network
+
+MODEL_SUFFIXES = (".json", ".onnx")
+# Most of these are pickles, which run code when they are opened.
+ADVICE = {
+    **dict.fromkeys((".pt", ".pth", ".ckpt", ".safetensors"), "Load it in PyTorch and call from_torch(module)"),
+    **dict.fromkeys((".pkl", ".pickle", ".joblib"), "Load it in Python and call from_sklearn(estimator)"),
+    **dict.fromkeys((".h5", ".keras"), "Convert it with tf2onnx"),
+}
+
+
+def open_model(path: str | PathLike[str]) -> Network | Model:
+    """A neuronet model file, or an ONNX file."""
+    return from_onnx(path) if _is_onnx(str(path)) else load(path)
+
+
+def open_model_bytes(content: bytes, name: str) -> Network | Model:
+    """Likewise for a file that was uploaded."""
+    return from_onnx(content, name=name) if _is_onnx(name) else from_json(content, name=name)
+
+
+def _is_onnx(name: str) -> bool:
+    suffix = Path(name).suffix.lower()
+    if suffix in ADVICE:
+        raise ModelFileError(
+            f"{shown(name, 200)} is a {suffix} file, but neuronet opens .json and .onnx models. {ADVICE[suffix]}."
+        )
+    return suffix == ".onnx"
