@@ -1,1 +1,5 @@
 """Formulas, tables and data sets."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submodules=["datasets"])

@@ -23,11 +23,12 @@ class Problem:
     test: Rows | None = None  # Held out; for a formula, the points between the training points.
     notes: list[str] = field(default_factory=list)  # What was done to the data, for the summary.
     image_shape: tuple[int, int] | None = None  # Set if the inputs are pixels.
+    sampling: dict[str, int | float] = field(default_factory=dict)  # The options that make generated rows again.
 
     @property
     def is_curve(self) -> bool:
         """One number in and one number out."""
-        return not self.encoding.classes and self.train.inputs.shape[1] == self.train.targets.shape[1] == 1
+        return self.encoding.is_curve
 
     def __repr__(self) -> str:
         return f"<Problem {self.title!r}: {len(self.train.inputs):,} training rows>"

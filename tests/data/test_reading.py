@@ -139,7 +139,7 @@ def test_a_mistyped_cell_is_reported_with_its_row_and_column(row, slip, other):
         ("a,b\nrun,3\nx,y\n1,2\n3,4\n5,6\n7,8", None, {"skip_rows": 2}, [1, 2]),
         (
             "名,値\n１,2\n、,3\n、,4\n亜,5".encode("shift_jis"),
-            "--encoding",
+            None,
             {"encoding": "shift_jis"},
             ["１", 2],
         ),

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from neuronet.core.arrays import counted
 from neuronet.data.tables.cells import MISSING, NO_NUMBER, Number, clean, decimal_mark, read_number
-from neuronet.data.tables.names import counted
 from neuronet.data.tables.options import option
 from neuronet.errors import DataError, shown
 

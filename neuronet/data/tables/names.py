@@ -3,7 +3,8 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 
 from neuronet.errors import DataError, shown
 
@@ -21,17 +22,17 @@ def listed(names: Iterable[object], most: int = 12) -> str:
     return ", ".join(shown(name, 40) for name in every[:most]) + rest
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def name_finder(names: Sequence[str]) -> Callable[[object], str | None]:
+    """A function that gives the name that its argument spells, if there is exactly one."""
+    exact, loose = set(names), defaultdict(list)
+    for name in exact:
+        loose[_run_together(name)].append(name)
 
+    def find(wanted: object) -> str | None:
+        matches = [str(wanted)] if str(wanted) in exact else loose.get(_run_together(wanted), [])
+        return matches[0] if len(matches) == 1 else None
 
-def match_name(names: Sequence[str], wanted: object) -> str | None:
-    """The name that `wanted` spells, if there is exactly one."""
-    if str(wanted) in names:
-        return str(wanted)
-    key = _run_together(wanted)
-    matches = [name for name in names if _run_together(name) == key]
-    return matches[0] if len(matches) == 1 else None
+    return find
 
 
 def _run_together(name: object) -> str:
@@ -42,7 +43,7 @@ def _run_together(name: object) -> str:
 def find_column(table: Iterable[object], wanted: str | int) -> str:
     """A column's real name, from its name in any letter case or its number, counted from 1."""
     names = [str(name) for name in table]
-    if (name := match_name(names, wanted)) is not None:
+    if (name := name_finder(names)(wanted)) is not None:
         return name
     if str(wanted) in map(str, range(1, len(names) + 1)):
         return names[int(wanted) - 1]

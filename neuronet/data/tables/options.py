@@ -1,6 +1,6 @@
 """The options that settle how a table is read, and the limits on its size."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TypedDict
 
 MAX_BYTES = 2**30
@@ -18,7 +18,7 @@ class ReadOptions(TypedDict, total=False):
     header: bool | None
     skip_rows: int | None
     sheet: str | int | None
-    text_columns: Sequence[str | int]
+    text_columns: Sequence[str | int] | Callable[[str], bool] | None
 
 
 def option(name: str, value: object) -> str:

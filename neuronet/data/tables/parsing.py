@@ -9,11 +9,12 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from neuronet.core.arrays import counted
 from neuronet.data.tables import dialects
 from neuronet.data.tables.cells import decimal_mark, is_blank, read_number
 from neuronet.data.tables.columns import ColumnReader, distinct_names
 from neuronet.data.tables.layout import Layout, find_layout, is_footer
-from neuronet.data.tables.names import counted, find_column
+from neuronet.data.tables.names import find_column
 from neuronet.data.tables.options import MAX_CELLS, MAX_COLUMNS, ReadOptions, option
 from neuronet.errors import DataError, LimitError, shown
 
@@ -46,7 +47,10 @@ class TableText:
         raw, blank = self._parse_checked(body, plain, mark or ".")
 
         names = self._names(raw, len(blank))
-        as_text = {find_column(names.values(), name) for name in self.options.get("text_columns", ())}
+        chosen = self.options.get("text_columns") or ()
+        as_text = set(
+            filter(chosen, names.values()) if callable(chosen) else (find_column(names.values(), n) for n in chosen)
+        )
         # A column is parsed again as text if its numbers turned out not to be plain, or are labels.
         if again := {i for i in plain if raw[i].dtype.kind not in "iuf" or names.get(i) in as_text}:
             raw = self._parse(body, raw.shape[1], plain - again, mark or ".")

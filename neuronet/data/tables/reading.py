@@ -39,7 +39,7 @@ def read_table(path: str | os.PathLike[str], **options: Unpack[ReadOptions]) -> 
     header        whether the table's first row holds names
     skip_rows     how many rows stand above the table
     sheet         a workbook sheet's name, or its number from 1
-    text_columns  columns to keep as text even if they look like numbers
+    text_columns  columns to keep as text even if they look like numbers: a list, or a test on the name
 
     Each column is either numbers or text, with NaN for a missing cell. `attrs["notes"]` of the
     result says what was skipped or assumed.

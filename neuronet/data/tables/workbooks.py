@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from neuronet.data.tables.names import listed, match_name
+from neuronet.data.tables.names import listed, name_finder
 from neuronet.data.tables.options import MAX_BYTES, MAX_SHEET_CELLS, option
 from neuronet.errors import DataError, LimitError, NeuronetError, shown
 
@@ -90,6 +90,6 @@ def _choose(sheets: dict[str, Any]) -> tuple[str, list[str]]:
 
 def _find(titles: list[str], wanted: str | int) -> str:
     numbered = {str(number): title for number, title in enumerate(titles, start=1)}
-    if title := match_name(titles, wanted) or numbered.get(str(wanted)):
+    if title := name_finder(titles)(wanted) or numbered.get(str(wanted)):
         return title
     raise DataError(f"There is no sheet {shown(wanted)}. Give a number from 1, or one of: {listed(titles)}.")
