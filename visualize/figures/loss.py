@@ -1,0 +1,108 @@
+"""The loss, and the accuracy, epoch by epoch."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from neuronet.core.arrays import Array
+from neuronet.errors import SettingError, shown
+from neuronet.modeling.model import Model
+from neuronet.training.history import History
+from visualize.figures import palette
+from visualize.figures.style import LABEL_SIZE, add_legend, chart_axes, name_axes, strip_below
+from visualize.figures.text import number, percent
+from visualize.figures.ticks import log_axis, plain_axis
+
+BUCKETS = 1000
+LONG_RUN = 20_000  # Epochs. On a linear axis, the start of a longer run would shrink to nothing.
+LARGEST = 1e100  # A larger loss is a run that diverged, and would overflow the axis.
+
+
+def plot_loss(
+    history: History | Model, ax: Axes | None = None, *, log: bool = True, accuracy: bool = True, title: str = "Loss"
+) -> Axes:
+    """Plot the training and validation loss, and below it the accuracy, if the history has one.
+
+    `log=False` gives a linear scale. Returns the axes of the loss.
+    """
+    history = history.history if isinstance(history, Model) else history
+    if not isinstance(history, History):
+        raise SettingError(f"plot_loss needs the History that fit returns, or a Model, but got {shown(repr(history))}.")
+    has_accuracy = accuracy and bool(history.accuracy or history.validation_accuracy)
+    ax = chart_axes(ax, (7, 5.4 if has_accuracy else 4.4))
+    bottom = strip_below(ax, 0.38) if has_accuracy else ax
+    name_axes(ax, title=title, y=history.loss_name.replace("_", " ") or "loss")
+    name_axes(bottom, x="epoch")
+    if not history.loss:
+        ax.text(
+            0.5, 0.5, "not trained yet", transform=ax.transAxes, ha="center", fontsize=LABEL_SIZE, color=palette.MUTED
+        )
+        ax.set(xticks=[], yticks=[])
+        return ax
+    epoch_axis(ax, history.epochs, first=1)
+    is_log = log and any(0 < loss < LARGEST for loss in history.loss)
+    if is_log:
+        log_axis(ax.yaxis)
+    kept = history.best_epoch or history.epochs
+    for name, losses, shares, color in (
+        ("training", history.loss, history.accuracy, palette.TRAINING),
+        ("validation", history.validation_loss, history.validation_accuracy, palette.VALIDATION),
+    ):
+        if losses:
+            values = np.array(losses, float)
+            label = f"{name}: {number(values[:kept][-1])}"
+            values[~(values < LARGEST) | (is_log & (values <= 0))] = np.nan
+            _draw_series(ax, values, history.epochs, color, label)
+        if has_accuracy and shares:
+            _draw_series(bottom, 100 * np.array(shares), history.epochs, color, percent(shares[:kept][-1]))
+    if kept < history.epochs:
+        for axes in {ax, bottom}:
+            axes.axvline(
+                kept, color=palette.MUTED, linewidth=1, linestyle="--", label=f"kept: epoch {kept:,}" * (axes is ax)
+            )
+    if has_accuracy:
+        _finish_accuracy(bottom)
+    add_legend(ax)
+    return ax
+
+
+def epoch_axis(ax: Axes, last: int, *, first: int) -> None:
+    if last >= LONG_RUN:
+        log_axis(ax.xaxis)
+        ax.set_xlim(1, 1.2 * last)
+    else:
+        plain_axis(ax.xaxis, whole=True)
+        margin = max(0.02 * last, 0.5 if last == first else 0.1)
+        ax.set_xlim(first - margin, last + margin)
+
+
+def _draw_series(ax: Axes, values: Array, last_epoch: int, color: str, label: str) -> None:
+    """A series that is shorter than the run, such as a validation that began later, ends with it."""
+    places = envelope(values, geometric=last_epoch >= LONG_RUN)
+    epochs = places + 1 + last_epoch - len(values)
+    marker = "o" if len(values) <= 20 else ""
+    ax.plot(epochs, values[places], color=color, linewidth=1.8, marker=marker, markersize=4, label=label)
+
+
+def envelope(values: Array, *, geometric: bool) -> Array:
+    """The places of a few thousand values that look like them all: the ends, and the extremes of each stretch."""
+    if len(values) <= 2 * BUCKETS:
+        return np.arange(len(values))
+    spacing = np.geomspace if geometric else np.linspace
+    borders: Sequence[int] = np.unique(spacing(1, len(values), BUCKETS).astype(int)).tolist()
+    places = {0, len(values) - 1}
+    for start, stretch in zip(borders, np.split(values, borders)[1:-1], strict=False):
+        places |= {start + int(stretch.argmin()), start + int(stretch.argmax())}
+    return np.array(sorted(places))
+
+
+def _finish_accuracy(ax: Axes) -> None:
+    name_axes(ax, y="accuracy (%)")
+    low, high = ax.dataLim.intervaly
+    margin = max(0.08 * (high - low), 1.0)
+    ax.set_ylim(low - margin, high + margin)
+    ax.set_yticks([tick for tick in ax.get_yticks() if max(0, low - margin) <= tick <= min(100, high + margin)])
+    ax.legend(
+        loc="lower right", fontsize=9, ncols=2, handlelength=1.2, columnspacing=1, edgecolor="none", borderaxespad=0.2
+    )

@@ -1,0 +1,95 @@
+"""The connections: colour for the sign, width for the size, and dashes for edits."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgba
+
+from visualize.figures import palette
+from visualize.figures.canvas import Canvas
+from visualize.figures.layout import Column, Layout
+from visualize.figures.network.geometry import Geometry
+from visualize.figures.network.views import View
+
+THINNEST = 0.45
+FROZEN_DASHES, CUT_DASHES = (4.5, 2.5), (1.2, 2.4)  # In points.
+
+
+@dataclass(frozen=True)
+class Edge:
+    source: str
+    target: str
+    layer: int  # The target's.
+    value: float | None  # None if it is cut, or not computed yet.
+    frozen: bool
+    cut: bool
+    idle: bool  # A neuron at one end is switched off.
+    lit: bool  # It belongs to the neuron in focus.
+
+
+def list_edges(layout: Layout, view: View, focus: str | None, focus_edges: str) -> list[Edge]:
+    lit_source, lit_target = (focus if focus_edges != other else None for other in ("in", "out"))
+    return [edge for pair in layout.joined for edge in _between(*pair, view, lit_source, lit_target)]
+
+
+def _between(left: Column, right: Column, view: View, lit_source: str | None, lit_target: str | None) -> list[Edge]:
+    layer, (values, known) = right.layer, view.edge_values(left, right)
+    flags = (layer.parameters.frozen, layer.parameters.cut)
+    frozen, cut = (layer.block.weights(flag)[np.ix_(right.shown, left.shown)] for flag in flags)
+    sources, targets = ([column.layer[index] for index in column.shown] for column in (left, right))
+    return [
+        Edge(
+            source.name,
+            target.name,
+            layer.index,
+            value=float(values[row, place]) if known[row, place] and not cut[row, place] else None,
+            frozen=bool(frozen[row, place] and not cut[row, place]),
+            cut=bool(cut[row, place]),
+            idle=source.is_off or target.is_off,
+            lit=source.name == lit_source or target.name == lit_target,
+        )
+        for row, target in enumerate(targets)
+        for place, source in enumerate(sources)
+    ]
+
+
+def largest_value(edges: list[Edge]) -> float:
+    return max((abs(edge.value) for edge in edges if edge.value and np.isfinite(edge.value)), default=0.0)
+
+
+def widest_line(edges: list[Edge]) -> float:
+    """The more edges there are between two layers, the thinner they must be to be told apart."""
+    most = np.bincount([edge.layer for edge in edges]).max()
+    return float(np.interp(most, [12, 60, 250], [5.0, 3.6, 2.6]))
+
+
+def draw_edges(canvas: Canvas, geometry: Geometry, edges: list[Edge], *, largest: float, has_focus: bool) -> None:
+    points = {name: geometry.point(*at) for name, at in geometry.layout.positions.items()}
+    widest, crowding = widest_line(edges), np.bincount([edge.layer for edge in edges])
+    ordered = sorted(edges, key=lambda edge: (edge.lit, edge.cut, _share(edge, largest)))  # The last lie on top.
+    colors, widths, dashes = [], [], []
+    for edge in ordered:
+        share = _share(edge, largest)
+        faintest = 0.55 if edge.lit or crowding[edge.layer] <= 30 else 0.16
+        alpha = (faintest + (0.95 - faintest) * share) * (0.22 if has_focus and not edge.lit else 1)
+        width = 1.1 if edge.cut else 0.8 if not edge.value else THINNEST + 0.4 * edge.lit + (widest - THINNEST) * share
+        colors.append(to_rgba(_color(edge), 0.9 if edge.cut else alpha))
+        widths.append(width * canvas.scale)
+        pattern = CUT_DASHES if edge.cut else FROZEN_DASHES if edge.frozen else None
+        dashes.append((0, tuple(length / width for length in pattern)) if pattern else "solid")
+    segments = [(points[edge.source], points[edge.target]) for edge in ordered]
+    lines = LineCollection(segments, colors=colors, linewidths=widths, linestyles=dashes, zorder=1, gid="edges")  # type: ignore[arg-type]
+    canvas.ax.add_collection(lines, autolim=False)
+
+
+def _share(edge: Edge, largest: float) -> float:
+    if not edge.value:
+        return 0.0
+    return min(1.0, abs(edge.value) / largest) if largest and np.isfinite(edge.value) else 1.0
+
+
+def _color(edge: Edge) -> str:
+    if not edge.value or edge.idle:
+        return palette.MUTED
+    return palette.sign_color(edge.value) if np.isfinite(edge.value) else palette.MARK

@@ -1,0 +1,140 @@
+"""The neurons, with their names and values, and the headings of the layers."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from matplotlib.collections import EllipseCollection
+
+from neuronet.core.neuron import Neuron
+from visualize.figures import palette
+from visualize.figures.canvas import Box, Canvas
+from visualize.figures.layout import Column
+from visualize.figures.network.geometry import LABEL_GAP, LEAST_COLUMN, NAMED_RADIUS, Geometry
+from visualize.figures.network.views import View
+from visualize.figures.style import tint
+from visualize.figures.text import brief, shorten, text_width
+
+DEEPEST_TINT = 0.68  # Dark text is still easy to read on this.
+LEAST_SIZE = 6.0
+
+
+def circles(canvas: Canvas, centers: Sequence[tuple[float, float]], radius: float, **style: Any) -> None:
+    shapes = EllipseCollection(
+        2 * radius, 2 * radius, 0, units="xy", offsets=centers, offset_transform=canvas.ax.transData, **style
+    )
+    canvas.ax.add_collection(shapes, autolim=False)
+
+
+def draw_neurons(canvas: Canvas, geometry: Geometry, view: View, *, numbers: bool) -> None:
+    neurons = [column.layer[index] for column in geometry.layout.columns for index in column.shown]
+    centers = [point for column in geometry.layout.columns for point in geometry.points(column)]
+    circles(
+        canvas,
+        centers,
+        geometry.radius,
+        facecolors=_fills(neurons, view),
+        edgecolors=[palette.FAINT if neuron.is_off or not view.is_known(neuron) else palette.INK for neuron in neurons],
+        linewidths=min(1.2, 0.4 + geometry.radius / 20) * canvas.scale,
+        zorder=3,
+        gid="neurons",
+    )
+    contents = _contents(neurons, view, geometry.radius, numbers)
+    for neuron, (x, y), lines in zip(neurons, centers, contents, strict=True):
+        if neuron.is_off and geometry.radius < NAMED_RADIUS:
+            _cross(canvas, x, y, 0.7 * geometry.radius)
+        else:
+            for words, size, drop in lines:
+                color = palette.MUTED if neuron.is_off else palette.INK
+                canvas.text(x, y + drop, words, size, color=color, gid=neuron.name)
+        if neuron.layer.has_bias and neuron.is_frozen("bias"):
+            reach, side = 0.74 * geometry.radius, min(6.0, max(3.5, 0.45 * geometry.radius)) * canvas.scale
+            canvas.ax.plot(x + reach, y + reach, "s", color=palette.INK, markersize=side, markeredgewidth=0, zorder=4)
+        if label := geometry.side_labels.get(neuron.name):
+            _side_label(canvas, geometry, label, x, y, (1 if neuron.inputs else -1) * geometry.radius)
+
+
+def _fills(neurons: list[Neuron], view: View) -> list[Any]:
+    """Biases and deltas share one scale, so that layers can be compared. Activations have one for each layer."""
+    values = [view.neuron_value(neuron) if neuron.inputs or view.name == "activations" else None for neuron in neurons]
+    groups = [neuron.layer.index if view.name == "activations" else 0 for neuron in neurons]
+    largest = dict.fromkeys(groups, 0.0 if view.name == "gradients" else 1.0)
+    for group, value in zip(groups, values, strict=True):
+        if value and math.isfinite(value):
+            largest[group] = max(largest[group], abs(value))
+    return [
+        palette.GRID if neuron.is_off else _fill(value, largest[group])
+        for neuron, group, value in zip(neurons, groups, values, strict=True)
+    ]
+
+
+def _fill(value: float | None, largest: float) -> Any:
+    if not value:
+        return palette.PAPER
+    if not math.isfinite(value):
+        return tint(palette.MARK, DEEPEST_TINT)[0]
+    return tint(palette.sign_color(value), DEEPEST_TINT * abs(value) / largest)[0]
+
+
+def _contents(neurons: list[Neuron], view: View, radius: float, numbers: bool) -> list[list[tuple[str, float, float]]]:
+    """For each neuron, lines of (words, size, drop): name and value, or only the value, or only the index."""
+    values = [view.neuron_value(neuron) if numbers else None for neuron in neurons]
+    if radius >= NAMED_RADIUS:
+        return [_name_and_value(neuron, value, radius) for neuron, value in zip(neurons, values, strict=True)]
+    words = ["" if value is None else brief(value) for value in values]
+    size = min(8.5, _size_to_fit("−0.00", 1.9 * radius))
+    if size < LEAST_SIZE or not any(words):
+        words = [str(neuron.index) if neuron.layer.role == "hidden" else "" for neuron in neurons]
+        size = min(8.0, _size_to_fit("00", 1.7 * radius))
+    sizes = [min(size, _size_to_fit(text, 1.9 * radius)) if text else 0 for text in words]
+    return [[(text, size, 0)] if size >= LEAST_SIZE - 1.2 else [] for text, size in zip(words, sizes, strict=True)]
+
+
+def _name_and_value(neuron: Neuron, value: float | None, radius: float) -> list[tuple[str, float, float]]:
+    if value is None and not neuron.is_off:
+        return [(neuron.name, min(11.0, 0.56 * radius, _size_to_fit(neuron.name, 1.7 * radius)), 0)]
+    words = "off" if neuron.is_off or value is None else brief(value, 3 if radius > 20 else 2)
+    name_size = min(0.43 * radius, 9.5, _size_to_fit(neuron.name, 1.4 * radius))
+    value_size = min(0.46 * radius, 10.0, _size_to_fit(words, 1.72 * radius))
+    return [(neuron.name, name_size, -0.36 * radius), (words, value_size, 0.26 * radius)]
+
+
+def _size_to_fit(words: str, width: float) -> float:
+    return width / text_width(words, 1)
+
+
+def _cross(canvas: Canvas, x: float, y: float, reach: float) -> None:
+    xs, ys = [x - reach, x + reach, math.nan] * 2, [y - reach, y + reach, math.nan, y + reach, y - reach, math.nan]
+    canvas.ax.plot(xs, ys, color=palette.MUTED, linewidth=1.2 * canvas.scale, zorder=4)
+
+
+def _side_label(canvas: Canvas, geometry: Geometry, label: str, x: float, y: float, reach: float) -> None:
+    """`reach` is negative for a label on the left."""
+    start, size = x + reach + math.copysign(LABEL_GAP, reach), geometry.label_size
+    canvas.text(start, y, label, size, ha="left" if reach > 0 else "right")
+    left, right = sorted((start, start + math.copysign(text_width(label, size), reach)))
+    geometry.taken.append(Box(left, y - 0.65 * size, right, y + 0.65 * size))
+
+
+def draw_headings(canvas: Canvas, geometry: Geometry) -> None:
+    for column in geometry.layout.columns:
+        x, _ = geometry.point(column.x, 0)
+        room = min(geometry.column_pitch - 3, 2 * x, 2 * (canvas.width - x))
+        size = min(10.5, _size_to_fit("hidden 100", max(geometry.column_pitch, LEAST_COLUMN)))
+        canvas.text(x, 8, shorten(column.title, room, size), size)
+        small = max(LEAST_SIZE, min(0.9 * size, 0.99 * _size_to_fit(column.subtitle, room)))
+        canvas.text(x, 21.5, shorten(column.subtitle, room, small), small, color=palette.MUTED)
+        _draw_gaps(canvas, geometry, column)
+    for gap in geometry.layout.layer_gaps:
+        x, y = geometry.point(gap.x, gap.y)
+        circles(canvas, [(x + step, y) for step in (-9, 0, 9)], 1.8, facecolors=palette.MUTED)
+        canvas.text(x, 8, f"{gap.size} more", 9, color=palette.MUTED)
+        canvas.text(x, 21.5, "layers", 9, color=palette.MUTED)
+
+
+def _draw_gaps(canvas: Canvas, geometry: Geometry, column: Column) -> None:
+    step = min(5.0, geometry.row_pitch / 3.6)
+    for gap in column.gaps:
+        x, y = geometry.point(gap.x, gap.y)
+        circles(canvas, [(x, y + drop) for drop in (-step, 0, step)], 0.26 * step, facecolors=palette.INK, zorder=4)
+        geometry.taken.append(Box.around(x, y, 6, 3 * step))

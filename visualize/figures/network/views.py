@@ -1,0 +1,85 @@
+"""Which numbers a picture of a network shows."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from neuronet.core.arrays import Array
+from neuronet.core.neuron import Neuron
+from neuronet.errors import OrderError, SettingError, choose
+from neuronet.network import Network
+from visualize.figures.layout import Column
+from visualize.figures.subject import Subject, encode_targets
+
+# The title, what the edges show, and what the neurons show.
+WORDS = {
+    "weights": ("Weights and biases", "weight", "bias"),
+    "activations": ("Activations", "weight", "activation"),
+    "gradients": ("Deltas and gradients", "∂loss/∂w", "δ = ∂loss/∂z"),
+}
+
+
+@dataclass(frozen=True)
+class View:
+    network: Network
+    name: str
+    known: Collection[str] | None = None  # The neurons that have a value yet; None for all.
+
+    @property
+    def title(self) -> str:
+        return (
+            f"{WORDS[self.name][0]} of network {self.network.shape}"
+            if len(self.network.layers) <= 6
+            else WORDS[self.name][0]
+        )
+
+    @property
+    def edge_meaning(self) -> str:
+        return WORDS[self.name][1]
+
+    @property
+    def neuron_meaning(self) -> str:
+        return WORDS[self.name][2]
+
+    def is_known(self, neuron: Neuron) -> bool:
+        return self.known is None or neuron.name in self.known
+
+    def neuron_value(self, neuron: Neuron) -> float | None:
+        """An input has no bias or delta. Beside the gradients it shows its activation, a factor of theirs."""
+        if self.name == "weights":
+            return neuron.bias if neuron.layer.has_bias else None
+        if not neuron.inputs:
+            return neuron.activation
+        if not self.is_known(neuron):
+            return None
+        return neuron.activation if self.name == "activations" else neuron.delta
+
+    def edge_values(self, left: Column, right: Column) -> tuple[Array, Array]:
+        """A row for each shown neuron on the right: the values, and which of them have been computed."""
+        is_gradient = self.name == "gradients"
+        matrix = right.layer.weight_gradients if is_gradient else right.layer.weights
+        values = matrix[np.ix_(right.shown, left.shown)].astype(float)
+        known = [not is_gradient or self.is_known(right.layer[index]) for index in right.shown]
+        return values, np.broadcast_to(np.array(known)[:, None], values.shape)
+
+
+def make_view(subject: Subject, name: str | None, x: Any, target: Any, known: Collection[str] | None) -> View:
+    """A given sample runs on a copy, since a paused debugger depends on the values cached in the original."""
+    if name is None:
+        name = "gradients" if target is not None else "activations" if x is not None else "weights"
+    name, network, model = choose("view", name, WORDS), subject.network, subject.model
+    if name == "weights" and (x is not None or target is not None):
+        raise SettingError("The weights view shows no sample. Leave out x and target, or use view='activations'.")
+    if x is not None or target is not None:
+        network = network.copy()
+    if x is not None:
+        network.forward(model.encoding.encode_inputs(x) if model else x)
+    if name != "weights" and known is None and network.last_input is None:
+        raise OrderError(f"The {name} view needs a sample. Pass x=, or call net.forward(x) first.")
+    if target is not None:
+        network.backward(encode_targets(model, target) if model else target)
+    if name == "gradients" and known is None and network.last_target is None:
+        raise OrderError("The gradients view needs a target. Pass target=, or call net.backward(target) first.")
+    return View(network, name, None if known is None else set(known))
