@@ -16,6 +16,7 @@ from neuronet.engine.simd import (
     largest,
     load,
     magnitude,
+    short_loops,
     sin,
     store,
     total,
@@ -26,6 +27,7 @@ from neuronet.engine.simd import (
 @inlined
 def activate(memory: Any, layer: Any, rows: int) -> None:
     """From z to the activations and f′(z). A softmax layer is left to `softmax`."""
+    short_loops()
     code, width, pitch = layer.activation, layer.width, layer.pitch
     sums, activations, slopes = memory + layer.z, memory + layer.activations, memory + layer.slopes
     column = 0

@@ -10,18 +10,24 @@ import numpy as np
 from neuronet.engine import protocol as p
 from neuronet.engine.activating import activate, drop_out
 from neuronet.engine.compiling import entry_point, inlined
-from neuronet.engine.products import multiply, transpose
+from neuronet.engine.products import transpose
 from neuronet.engine.randomness import draw_dropout, shuffle
 from neuronet.engine.scoring import score
-from neuronet.engine.simd import VECTOR_BYTES, address, lane_count, load, load_first, store
+from neuronet.engine.sharing import multiply_shared, serve
+from neuronet.engine.simd import VECTOR_BYTES, address, lane_count, load, load_first, prefetch, short_loops, store
+from neuronet.engine.single import matrix_times_column, outer_product, row_times_matrix
 from neuronet.engine.updating import update
 
-__all__ = ["VECTOR_BYTES", "dropout_scales", "runner", "shuffle_rows"]
+__all__ = ["VECTOR_BYTES", "dropout_scales", "help_with_products", "runner", "shuffle_rows"]
+
+TILED_ROWS = 4
+CACHED_VALUES = 1 << 17
 
 
 @inlined
 def _gather(memory: Any, layer: Any, inputs: Any, samples: Any, rows: int) -> None:
     """Copy the block's samples onto the input layer."""
+    short_loops()
     size, lanes = layer.size, lane_count(memory)
     for row in range(rows):
         source, target = inputs + samples[row] * size, memory + (layer.activations + row * layer.pitch)
@@ -33,43 +39,82 @@ def _gather(memory: Any, layer: Any, inputs: Any, samples: Any, rows: int) -> No
 
 
 @inlined
-def _forward(memory: Any, before: Any, layer: Any, rows: int) -> None:
-    """z = [1, a]·[b; W], then the activations."""
-    shape = layer.pitch, before.pitch, 1, layer.weight_pitch, before.size + 1, 1.0, False
-    multiply(memory + layer.z, memory + (before.activations - 1), memory + layer.weights, rows, layer.width, shape)
-    activate(memory, layer, rows)
-
-
-@inlined
-def _backward(memory: Any, before: Any, layer: Any, rows: int, turned: Any) -> None:
-    """The deltas of the layer before: (δ·Wᵀ) · f′(z)."""
-    deltas, slopes, width, pitch = memory + before.deltas, memory + before.slopes, before.width, before.pitch
-    weights = memory + (layer.weights + layer.weight_pitch)
-    transpose(turned, before.weight_pitch, weights, layer.weight_pitch, width, layer.width)
-    shape = pitch, layer.pitch, 1, before.weight_pitch, layer.size, 1.0, False
-    multiply(deltas, memory + layer.deltas, turned, rows, width, shape)
+def _fetch_ahead(inputs: Any, size: int, samples: Any, rows: int) -> None:
+    """Start loading the next block's samples, which shuffling scatters over memory."""
+    short_loops()
     for row in range(rows):
-        at = row * pitch
-        while at < row * pitch + width:
-            store(deltas + at, load(deltas + at) * load(slopes + at))
-            at += lane_count(memory)
+        source, column = inputs + samples[row] * size, 0
+        while column < size:
+            prefetch(source + column)
+            column += lane_count(inputs)
+        prefetch(source + (size - 1))
 
 
 @inlined
-def _gradient(target: Any, memory: Any, before: Any, layer: Any, rows: int, scale: float, add: bool) -> None:
+def _forward(memory: Any, mailboxes: Any, before: Any, layer: Any, rows: int) -> None:
+    """z = [1, a]·[b; W]."""
+    short_loops()
+    sums, fed, weights = memory + layer.z, memory + (before.activations - 1), memory + layer.weights
+    if rows >= TILED_ROWS:
+        shape = layer.pitch, before.pitch, 1, layer.weight_pitch, before.size + 1, 1.0, False
+        multiply_shared(memory, mailboxes, layer.z, before.activations - 1, layer.weights, rows, layer.width, shape)
+        return
+    for _ in range(rows):
+        row_times_matrix(sums, fed, weights, layer.weight_pitch, before.size + 1, layer.width)
+        sums, fed = sums + layer.pitch, fed + before.pitch
+
+
+@inlined
+def _backward(memory: Any, mailboxes: Any, before: Any, layer: Any, rows: int, turned: int) -> None:
+    """The deltas of the layer before: (δ·Wᵀ) · f′(z)."""
+    short_loops()
+    deltas, slopes, width, pitch = memory + before.deltas, memory + before.slopes, before.width, before.pitch
+    weights, errors = memory + (layer.weights + layer.weight_pitch), memory + layer.deltas
+    if rows >= TILED_ROWS:
+        transpose(memory + turned, before.weight_pitch, weights, layer.weight_pitch, width, layer.width)
+        shape = pitch, layer.pitch, 1, before.weight_pitch, layer.size, 1.0, False
+        multiply_shared(memory, mailboxes, before.deltas, layer.deltas, turned, rows, width, shape)
+    for _ in range(rows):
+        column = 0
+        while column < width:
+            if rows >= TILED_ROWS:
+                error = load(deltas + column)
+            else:
+                error = matrix_times_column(
+                    weights + column * layer.weight_pitch, layer.weight_pitch, errors, layer.width
+                )
+            store(deltas + column, error * load(slopes + column))
+            column += lane_count(memory)
+        deltas, slopes, errors = deltas + pitch, slopes + pitch, errors + layer.pitch
+
+
+@inlined
+def _gradient(
+    memory: Any, mailboxes: Any, before: Any, layer: Any, rows: int, target: int, scale: float, add: bool
+) -> None:
     """[1, a]ᵀ·δ: the gradients of the biases and weights, summed over the block."""
-    shape = layer.weight_pitch, 1, before.pitch, layer.pitch, rows, scale, add
-    multiply(target, memory + (before.activations - 1), memory + layer.deltas, before.size + 1, layer.width, shape)
+    short_loops()
+    fed, deltas = memory + (before.activations - 1), memory + layer.deltas
+    if rows >= TILED_ROWS:
+        shape = layer.weight_pitch, 1, before.pitch, layer.pitch, rows, scale, add
+        multiply_shared(
+            memory, mailboxes, target, before.activations - 1, layer.deltas, before.size + 1, layer.width, shape
+        )
+        return
+    for _ in range(rows):
+        outer_product(memory + target, layer.weight_pitch, fed, deltas, before.size + 1, layer.width, scale, add)
+        fed, deltas, add = fed + before.pitch, deltas + layer.pitch, True
 
 
 def _run(
-    jobs: Any, layer_array: Any, memory_array: Any, inputs: Any, targets: Any, classes: Any, order_array: Any,
+    jobs: Any, mailboxes: Any, layer_array: Any, memory_array: Any, inputs: Any, targets: Any, classes: Any, order_array: Any,
     epoch_table: Any, blocks: int,
 ) -> bool:  # fmt: skip
     """Carry the job on for at most `blocks` blocks, and say whether it is finished.
 
     `epoch_table` has a row per epoch: the schedule's factor goes in; the loss and the accuracy come out.
     """
+    short_loops()
     job, memory, order, count = jobs[0], address(memory_array), address(order_array), len(inputs)
     last, batch_size = len(layer_array) - 1, job.batch_size
     batch_start = job.position - job.position % batch_size
@@ -81,9 +126,12 @@ def _run(
         ends_batch = position + rows == batch_end
 
         _gather(memory, layer_array[0], address(inputs), samples, rows)
+        if rows < TILED_ROWS and inputs.size > CACHED_VALUES:
+            _fetch_ahead(address(inputs), inputs.shape[1], samples + rows, min(rows, count - position - rows))
         for index in range(1, last + 1):
             layer = layer_array[np.uintp(index)]
-            _forward(memory, layer_array[np.uintp(index - 1)], layer, rows)
+            _forward(memory, mailboxes, layer_array[np.uintp(index - 1)], layer, rows)
+            activate(memory, layer, rows)
             if job.dropout > 0 and index < last:
                 drop_out(memory, layer, index, rows, job)
         score(memory, layer_array[np.uintp(last)], job, address(targets), address(classes), samples, rows)
@@ -93,14 +141,14 @@ def _run(
         for index in range(last if job.mode != p.EVALUATE else 0, 0, -1):
             before, layer = layer_array[np.uintp(index - 1)], layer_array[np.uintp(index)]
             if index > 1:  # Before this layer's weights move.
-                _backward(memory, before, layer, rows, memory + job.scratch)
+                _backward(memory, mailboxes, before, layer, rows, job.scratch)
             if job.mode == p.TRAIN:
-                weights, is_fused = memory + layer.weights, job.rule == p.FUSED
-                target = weights if is_fused else weights + job.gradients
+                is_fused = job.rule == p.FUSED
+                target = layer.weights if is_fused else layer.weights + job.gradients
                 scale = -job.weight_rate * factor / rows if is_fused else 1.0
-                _gradient(target, memory, before, layer, rows, scale, is_fused or position > batch_start)
+                _gradient(memory, mailboxes, before, layer, rows, target, scale, is_fused or position > batch_start)
                 if ends_batch and not is_fused:
-                    update(weights, before.size + 1, layer, job, batch_end - batch_start, factor)
+                    update(memory + layer.weights, before.size + 1, layer, job, batch_end - batch_start, factor)
 
         job.position += rows
         batch_start = batch_end if ends_batch else batch_start
@@ -125,6 +173,7 @@ def runner(dtype: np.dtype) -> Any:
     data = array(dtype, 2, True), array(dtype, 2, True), array(np.int64, 1, True)
     signature = (
         array(p.JOB),
+        array(p.MAILBOX),
         array(p.LAYER, 1, True),
         array(dtype),
         *data,
@@ -133,6 +182,11 @@ def runner(dtype: np.dtype) -> Any:
         numba.int64,
     )
     return entry_point(_run, signature)
+
+
+@entry_point
+def help_with_products(memory: Any, mailboxes: Any, helper: int) -> None:
+    serve(address(memory), mailboxes, helper)
 
 
 @entry_point

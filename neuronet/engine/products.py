@@ -5,20 +5,21 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils
 
-from neuronet.engine.compiling import inlined
+from neuronet.engine.compiling import inner
 from neuronet.engine.simd import (
+    FUSED,
     I32,
     I64,
     VECTOR_BYTES,
     Vector,
     lane_count,
+    loop,
     read,
     spread,
     void_instruction,
     write,
 )
 
-FUSED = {"flags": ("contract",)}
 WIDEST = 4 if VECTOR_BYTES == 64 else 2  # Vectors across a tile: as many as the registers hold.
 
 
@@ -45,7 +46,7 @@ def _tile(rows: int, vectors: int, chains: int = 1) -> Any:
                     builder.store(builder.fadd(builder.load(cell), term, **FUSED), cell)
 
         whole = builder.and_(depth, I64(-chains))
-        with cgutils.for_range_slice(builder, I64(0), whole, I64(chains)) as (k, _):
+        with loop(builder, whole, chains) as k:
             for chain in range(chains):
                 add_term(builder.add(k, I64(chain)), chain)
         for chain in range(chains - 1):
@@ -75,7 +76,7 @@ _block_of_4, _block_of_2, _block_of_1 = (_tile(4, vectors) for vectors in (4, 2,
 _row_of_4, _row_of_2, _row_of_1 = (_tile(1, vectors, chains=2) for vectors in (4, 2, 1))
 
 
-@inlined
+@inner
 def multiply(c: Any, a: Any, b: Any, rows: int, columns: int, shape: Any) -> None:
     """C = A·B, or with `add`, C += scale·A·B. `columns` is a whole number of vectors.
 
@@ -126,7 +127,7 @@ def _transpose_square(
         write(builder, kind, builder.gep(target, [builder.mul(target_pitch, I64(row))]), value)
 
 
-@inlined
+@inner
 def transpose(target: Any, target_pitch: int, source: Any, source_pitch: int, rows: int, columns: int) -> None:
     """Both sizes are whole numbers of vectors."""
     row = 0

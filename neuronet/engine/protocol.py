@@ -36,7 +36,7 @@ LAYER = _record(int64="size width pitch activation weight_pitch weights z activa
 
 JOB = _record(
     int64="""
-        mode loss rule batch_size block_rows shuffle has_targets has_classes helpers
+        mode loss rule batch_size block_rows shuffle has_targets has_classes
         gradients velocities squares trainable scratch
         first_epoch epochs_done position steps right
     """,
@@ -46,3 +46,8 @@ JOB = _record(
         loss_scale threshold target_loss loss_sum
     """,
 )
+
+# A helper thread's share of a product. The state comes first, where atomic instructions look for it.
+MAILBOX = _record(int64="state c a b rows columns c_pitch a_pitch a_step b_pitch depth add", float64="scale")
+EMPTY, POSTED, TAKEN = range(3)
+SHARED_WORK = 200_000  # The fewest multiplications in a product that is worth sharing.

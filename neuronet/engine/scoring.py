@@ -14,6 +14,7 @@ from neuronet.engine.simd import (
     load,
     load_first,
     magnitude,
+    short_loops,
     store,
     total,
     where,
@@ -24,6 +25,7 @@ from neuronet.engine.simd import (
 @inlined
 def score(memory: Any, layer: Any, job: Any, targets: Any, classes: Any, samples: Any, rows: int) -> None:
     """Fill the output deltas, and add to the job's loss. `samples` holds each row's place in the data."""
+    short_loops()
     if job.loss != p.SQUARED or layer.activation == p.SOFTMAX:
         _score_any(memory, layer, job, targets, classes, samples, rows)
     else:

@@ -5,7 +5,8 @@ Arithmetic and comparisons work between two vectors, or between a vector and a n
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from llvmlite import ir
@@ -14,9 +15,10 @@ from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-_FEATURES = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
-VECTOR_BYTES = 64 if "+avx512f" in _FEATURES else 32
+CPU_FEATURES = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+VECTOR_BYTES = 64 if "+avx512f" in CPU_FEATURES else 32
 I32, I64 = ir.IntType(32), ir.IntType(64)
+FUSED = {"flags": ("contract",)}  # Lets a multiplication and an addition become one instruction.
 
 
 class Vector(types.Type):
@@ -80,6 +82,18 @@ def call(builder: Any, name: str, result: Any, *values: Any, **flags: Any) -> An
     """Call an LLVM intrinsic."""
     declared = ir.FunctionType(result, [value.type for value in values])
     return builder.call(cgutils.get_or_insert_function(builder.module, declared, name), values, **flags)
+
+
+@contextmanager
+def loop(builder: Any, stop: Any, step: int = 1) -> Iterator[Any]:
+    """Emits `for index in range(0, stop, step)`, marked not to be unrolled, which only slows short loops."""
+    with cgutils.for_range_slice(builder, I64(0), stop, I64(step)) as (index, _):
+        yield index
+        last_block = builder.block
+    module = builder.module
+    hints = ir.MDValue(module, [], name=str(len(module.metadata)))
+    hints.operands = hints, module.add_metadata(["llvm.loop.unroll.disable"])
+    last_block.terminator.set_metadata("llvm.loop", hints)
 
 
 def _suffix(kind: Vector) -> str:
@@ -206,6 +220,12 @@ def prefetch(builder: Any, kind: Vector, pointer: Any) -> None:
     )
 
 
+@void_instruction
+def short_loops(builder: Any, kind: None) -> None:
+    """Marks the calling function's loops as too short to gain from unrolling."""
+    builder.function.attributes.add("optsize")
+
+
 @intrinsic
 def address(_: Any, array: Any) -> Any:
     """A pointer to an array's first element. `pointer + n` is n elements on."""
@@ -237,8 +257,8 @@ def _define_operator(function: Any, symbol: str) -> None:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         a, b = (spread(builder, _vector_type(signature.args), value) for value in values)
-        if is_arithmetic:  # "contract" lets a multiplication and an addition fuse into one rounding.
-            return getattr(builder, symbol)(a, b, flags=("contract",))
+        if is_arithmetic:
+            return getattr(builder, symbol)(a, b, **FUSED)
         return builder.fcmp_ordered(symbol, a, b)
 
     type_callable(function)(lambda _: typer)

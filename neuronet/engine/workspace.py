@@ -58,7 +58,7 @@ def plan_layout(sizes: tuple[int, ...], activations: tuple[str, ...], lanes: int
     for index, layer in enumerate(layers):
         for buffer in ("activations", "z", "slopes", "deltas")[: 4 if index else 1]:
             layer[buffer] = end + lanes
-            end += int(block_rows * layer["pitch"])
+            end += int((block_rows + 3) * layer["pitch"])
         ones.append(layer["activations"] - 1 + np.arange(block_rows) * layer["pitch"])
     return Layout(layers, np.concatenate(places), np.concatenate(ones), region, end, end + scratch, block_rows)
 

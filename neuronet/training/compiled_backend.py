@@ -11,6 +11,7 @@ from neuronet.core.graph import NeuronGraph
 from neuronet.core.losses import SQUARED_LOSSES, Loss
 from neuronet.core.samples import Samples
 from neuronet.engine import protocol
+from neuronet.engine.helpers import helper_threads
 from neuronet.engine.workspace import Workspace, plan_layout
 from neuronet.training.backend import Plan, Pulse, Scores, Trace
 from neuronet.training.optimizers import SGD, Adam, GradientOptimizer, RMSprop
@@ -22,7 +23,7 @@ NO_CLASSES = np.empty(0, np.int64)
 class CompiledBackend:
     name = "compiled"
 
-    def __init__(self, graph: NeuronGraph, threads: int | None = None) -> None:
+    def __init__(self, graph: NeuronGraph, threads: int = 1) -> None:
         kernels = engine.kernels()
         # To the kernels a log_softmax output is logits: the loss, the deltas and the winning class are the same.
         activations = tuple(layer.activation.name.replace("log_softmax", "linear") for layer in graph.layers)
@@ -105,9 +106,13 @@ class CompiledBackend:
         data = samples.inputs, targets, NO_CLASSES if samples.classes is None else samples.classes
         rows = min(job["batch_size"], job["block_rows"])
         blocks = max(1, WORK_PER_SLICE // int((rows + 4) * (self.layout.region + 200)))
-        while not self.kernel(jobs, self.layout.layers, self.workspace.memory, *data, order, table, blocks):
-            if pulse(job["epochs_done"] + job["position"] / len(samples)):
-                break
+        layers, memory = self.layout.layers, self.workspace.memory
+        with helper_threads(
+            memory, self.threads - 1 if rows * self.layout.region >= protocol.SHARED_WORK else 0
+        ) as mailboxes:
+            while not self.kernel(jobs, mailboxes, layers, memory, *data, order, table, blocks):
+                if pulse(job["epochs_done"] + job["position"] / len(samples)):
+                    break
         done = table[: job["epochs_done"]]
         return Scores(done[:, 1].tolist(), [] if samples.classes is None else done[:, 2].tolist())
 

@@ -1,5 +1,6 @@
 """Checking the arguments of `fit`, and choosing who runs it."""
 
+import os
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,9 @@ from neuronet.training.optimizers import GradientOptimizer, LevenbergMarquardt, 
 ENGINES = ("compiled", "neurons")
 
 
-def choose_backend(graph: NeuronGraph, engine: str = "compiled", threads: int | None = None) -> Backend:
+def choose_backend(graph: NeuronGraph, engine: str = "compiled", threads: int = 1) -> Backend:
     """A user's own activation cannot be compiled, so such a network always runs on its neurons."""
-    threads = None if threads is None else whole_number("threads", threads)
+    threads = min(whole_number("threads", threads), os.cpu_count() or 1)
     if choose("engine", engine, ENGINES) == "compiled" and all(layer.activation.built_in for layer in graph.layers):
         return CompiledBackend(graph, threads)
     return NeuronBackend(graph)
@@ -72,4 +73,4 @@ def check_weights(graph: NeuronGraph) -> None:
 def trace(graph: NeuronGraph, X: Any, y: Any, *, engine: str = "compiled") -> Trace:
     """Every sample's z, activations and deltas, without changing the network or its cached values."""
     samples = check_samples(graph, X, y, check_range=False)
-    return choose_backend(graph, engine, 1).trace(samples, graph.loss)
+    return choose_backend(graph, engine).trace(samples, graph.loss)
