@@ -1,0 +1,174 @@
+"""Faults that show in the course of training."""
+
+import re
+
+import numpy as np
+
+from neuronet.debugging.diagnosis.case import Case, names
+from neuronet.debugging.diagnosis.finding import Finding
+from neuronet.debugging.diagnosis.fit_quality import FAR
+from neuronet.network import Network
+from neuronet.training.history import History
+from neuronet.training.optimizers import SGD, Adam, GradientOptimizer, RMSprop
+
+OPTIMIZERS: dict[str, type[GradientOptimizer]] = {kind.__name__: kind for kind in (SGD, Adam, RMSprop)}
+
+
+def learning_rate_too_high(case: Case) -> Finding | None:
+    history, symptom = case.history, _instability(case)
+    if (symptom or _may_overshoot(case)) and (trial := _better_rate(case)):
+        rate, unexplained = trial
+        evidence = (
+            f"{symptom or f'The loss ended at {case.loss:.3g}.'} In a short trial, a rate of {rate:g} did far better "
+            f"than {history.learning_rate:g}: it left {unexplained:.0%} of the targets' variance unexplained."
+        )
+        return Finding("learning_rate_too_high", [], evidence, f"Start again with a learning rate of {rate:g}.")
+    if not symptom:
+        return None
+    lower = f"below {history.learning_rate / 10:g}" if history.learning_rate else "ten times lower"
+    evidence = f"{symptom} The steps overshoot."
+    return Finding("learning_rate_too_high", [], evidence, f"Start again with a learning rate {lower}.")
+
+
+def _instability(case: Case) -> str:
+    losses = np.array(case.history.loss)
+    if case.history.stop_reason == "diverged" or not np.isfinite(losses).all():
+        return f"Training diverged in epoch {np.isfinite(losses).sum() + 1:,}."
+    if len(losses) < 2:
+        return ""
+    late = losses[len(losses) // 2 :]
+    if np.median(late) > max(2 * losses[0], case.baseline_loss):
+        return f"The loss rose from {losses[0]:.3g} to {np.median(late):.3g}."
+    if len(late) >= 5 and np.mean(np.diff(late) > 0.2 * late[:-1] + FAR * case.baseline_loss) > 0.2:
+        return f"The loss keeps jumping between {late.min():.3g} and {late.max():.3g}."
+    return ""
+
+
+def _may_overshoot(case: Case) -> bool:
+    """A run that glides into a local minimum may miss it at another rate too, but only by luck."""
+    late = np.array(case.history.loss[case.history.epochs // 2 :])
+    is_jittery = len(late) > 2 and np.mean(np.diff(late) > 0.05 * late[:-1]) > 0.1
+    return bool(is_jittery or case.fit.unexplained > 0.9)
+
+
+def _better_rate(case: Case) -> tuple[float, float] | None:
+    """Train from the first weights, and from the last, at the same and at lower rates. Gives a rate that wins."""
+    history = case.history
+    if not history.learning_rate or history.optimizer.partition("(")[0] not in OPTIMIZERS:
+        return None
+    for start, factors in ((_at_start(case), (0.1, 0.01, 0.001)), (case.network, (0.1,))):
+        to_beat = min(case.fit.unexplained, 1 + FAR, _replay(case, start, 1))
+        for factor in factors:
+            if to_beat > FAR and (unexplained := _replay(case, start, factor)) < 0.7 * to_beat - FAR / 2:
+                return history.learning_rate * factor, unexplained
+    return None
+
+
+def _replay(case: Case, start: Network, factor: float) -> float:
+    history = case.history
+    batch_size = min(history.batch_size or 1, len(case.inputs))
+    updates = max(history.epochs, 20) * (len(case.inputs) // batch_size)
+    optimizer = _scaled_optimizer(history, factor)
+    return case.try_training(start.copy(), optimizer, batch_size=batch_size, updates=min(updates, 20_000))
+
+
+def _at_start(case: Case) -> Network:
+    """The network with the weights that it started from; if the history has lost them, with default ones."""
+    network, snapshots = case.network.copy(), case.history.snapshots
+    if snapshots and snapshots[0].values.shape == network.parameters.values.shape:
+        network.parameters.values[:] = snapshots[0].values
+    else:
+        activations = [layer.activation for layer in network.layers[1:]]
+        network.parameters.values[:] = Network(network.sizes, activation=activations).parameters.values
+    network.parameters.hold_cuts()
+    return network
+
+
+def _setting(history: History, name: str) -> float | None:
+    match = re.search(rf"\b{name}=(\d+(?:\.\d+)?(?:e[-+]\d+)?)", history.optimizer)
+    return float(match[1]) if match else None
+
+
+def _scaled_optimizer(history: History, factor: float) -> GradientOptimizer:
+    optimizer = OPTIMIZERS[history.optimizer.partition("(")[0]]((history.learning_rate or 0) * factor)
+    if (bias_rate := _setting(history, "bias_learning_rate")) is not None:
+        optimizer.bias_learning_rate = bias_rate * factor
+    if isinstance(optimizer, SGD):
+        optimizer.momentum = _setting(history, "momentum") or 0.0
+    return optimizer
+
+
+def stuck(case: Case) -> Finding | None:
+    history = case.history
+    if not case.fit.is_poor or not (case.has_stalled if history.loss else _gradients_cancel(case)):
+        return None
+    span = f"over the last {history.epochs - history.epochs // 2:,} epochs" if history.loss else "where it is"
+    errors = case.fit.squares.mean(axis=0)
+    return Finding(
+        "stuck",
+        names(case.network.layers[-1], errors >= errors.max() / 2),
+        f"The loss has stalled near {case.loss:.3g} {span}; always answering with the mean would give "
+        f"{case.baseline_loss:.3g}. The errors follow a pattern, so this is a plateau and not noise.",
+        _way_off_the_plateau(case),
+    )
+
+
+def _gradients_cancel(case: Case) -> bool:
+    """Without a history: the network has been trained, and its samples pull in no common direction."""
+    if case.network.epochs_trained < 50:
+        return False
+    together = apart = 0.0
+    for deltas, inputs in zip(case.trace.deltas, [case.inputs, *case.trace.activations], strict=False):
+        together += np.sum((deltas.T @ inputs / len(inputs)) ** 2)
+        apart += np.mean((deltas**2).sum(axis=1) * (inputs**2).sum(axis=1))
+    return bool(together <= 0.01 * apart)
+
+
+def _way_off_the_plateau(case: Case) -> str:
+    network, rate = case.network, case.history.learning_rate
+    if not network.trainable()[~network.parameters.cut].all():
+        return "Some weights are frozen or some neurons are off. Release them, and train on."
+    if (largest := np.abs(case.targets).max()) > 20:
+        return f"The targets reach {largest:.3g}. Scale them to about ±1, as fit_curve and fit_table do."
+    bias_rate = _setting(case.history, "bias_learning_rate")
+    if rate and bias_rate is not None and bias_rate < rate / 10:
+        return f"The biases learn at {bias_rate:g} and the weights at {rate:g}. Give both the same rate, or use Adam."
+    if case.history.optimizer.startswith(("Adam(learning_rate=0.01", "Levenberg")):
+        return "Start again with more hidden neurons, another seed or activation, or a weaker penalty."
+    return "Train on with Adam(0.01). If that fails, start again with more hidden neurons or another seed."
+
+
+def overfitting(case: Case) -> Finding | None:
+    """New rows fare far worse than training rows, or clearly worse than they did earlier in the run."""
+    history, baseline = case.history, case.baseline_loss
+    curve = history.validation_loss[: history.best_epoch]
+    if case.validation:
+        losses = case.losses(*case.validation)
+        held_out, doubt = float(losses.mean()), float(losses.std() / np.sqrt(len(losses)))
+    elif curve:
+        held_out, doubt = min(curve[-1], float(np.median(curve[-5:]))), 0.0
+    else:
+        return None
+    gap, best = held_out - case.loss, min(curve, default=held_out)
+    is_far_worse = (gap > 1.5 * case.loss and gap > 0.15 * baseline) or (gap > 9 * case.loss and gap > 0.04 * baseline)
+    has_turned = gap > 0.5 * case.loss and held_out > 1.25 * best + 0.03 * baseline
+    has_learned = case.loss < 0.9 * baseline
+    if not (has_learned and (is_far_worse or has_turned) and gap > 1.5 * doubt and _accuracy_suffers(case)):
+        return None
+    turn = f" The held-out loss was lowest, at {best:.3g}, after epoch {curve.index(best) + 1:,}." if has_turned else ""
+    return Finding(
+        "overfitting",
+        [],
+        f"The loss is {case.loss:.3g} on the training rows but {held_out:.3g} on held-out rows.{turn}",
+        "Stop early with validation= and patience=, add a penalty such as l2=0.01, or use fewer neurons or more data.",
+    )
+
+
+def _accuracy_suffers(case: Case) -> bool:
+    """A classifier that is only overconfident about a few rows has a high loss, yet serves well."""
+    if not case.has_classes:
+        return True
+    held_out = case.history.validation_accuracy[: case.history.best_epoch]
+    if case.validation:
+        held_out = [case.network.evaluate(*case.validation).get("accuracy", 0.0)]
+    return not held_out or case.network.evaluate(case.inputs, case.targets)["accuracy"] - held_out[-1] > 0.1
