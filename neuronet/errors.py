@@ -47,15 +47,16 @@ class MissingExtraError(NeuronetError, ImportError):
 
 
 class TrainingDiverged(NeuronetError, ArithmeticError):
-    """The loss or a weight stopped being finite. The network keeps its last finite weights.
+    """The loss or a weight stopped being finite. `network` keeps its last finite weights.
 
     `epoch` counts from 1, and `history` holds the epochs before it.
     """
 
-    def __init__(self, message: str, epoch: int = 0, history: Any = None) -> None:
+    def __init__(self, message: str, epoch: int = 0, history: Any = None, network: Any = None) -> None:
         super().__init__(message)
         self.epoch = epoch
         self.history = history
+        self.network = network
 
 
 def shown(value: object, limit: int = 60) -> str:

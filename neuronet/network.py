@@ -40,7 +40,7 @@ class Network(NeuronGraph):
         dtype: Any = "float64",
     ) -> None:
         super().__init__(loss=loss, seed=seed, dtype=dtype)
-        self._default_optimizer = Adam(0.01)
+        self.default_optimizer = Adam(0.01)
         if sizes is None:
             return
         sizes = _check_sizes(sizes)
@@ -125,7 +125,7 @@ class Network(NeuronGraph):
         """
         samples = check_samples(self, X, y)
         setup.check_weights(self)
-        optimizer = setup.check_optimizer(self._default_optimizer if optimizer is None else optimizer)
+        optimizer = setup.check_optimizer(self.default_optimizer if optimizer is None else optimizer)
         plan = setup.check_plan(
             len(samples),
             batch_size=None if isinstance(optimizer, LevenbergMarquardt) else batch_size,

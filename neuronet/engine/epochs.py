@@ -107,8 +107,8 @@ def _gradient(
 
 
 def _run(
-    jobs: Any, mailboxes: Any, layer_array: Any, memory_array: Any, inputs: Any, targets: Any, classes: Any, order_array: Any,
-    epoch_table: Any, blocks: int,
+    jobs: Any, mailboxes: Any, layer_array: Any, memory_array: Any, inputs: Any, targets: Any, classes: Any,
+    order_array: Any, epoch_table: Any, blocks: int,
 ) -> bool:  # fmt: skip
     """Carry the job on for at most `blocks` blocks, and say whether it is finished.
 

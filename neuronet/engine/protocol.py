@@ -38,7 +38,7 @@ JOB = _record(
     int64="""
         mode loss rule batch_size block_rows shuffle has_targets has_classes
         gradients velocities squares trainable scratch
-        first_epoch epochs_done position steps right
+        first_epoch first_position epochs_done position steps right
     """,
     uint64="stream",
     float64="""

@@ -20,6 +20,7 @@ class Plan:
     l2: float = 0.0
     dropout: float = 0.0
     target_loss: float | None = None
+    first_position: int = 0  # Where in its epoch the first sample stands, if the samples are only part of one.
 
 
 class Scores(NamedTuple):

@@ -119,7 +119,7 @@ class CompiledBackend:
 
 def _describe_training(job: np.void, optimizer: GradientOptimizer, plan: Plan) -> None:
     job["weight_rate"], job["bias_rate"] = optimizer.base_rates
-    for name in ("batch_size", "shuffle", "l1", "l2", "dropout"):
+    for name in ("batch_size", "shuffle", "l1", "l2", "dropout", "first_position"):
         job[name] = getattr(plan, name)
     if plan.target_loss is not None:
         job["target_loss"] = plan.target_loss

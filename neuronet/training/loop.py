@@ -23,6 +23,7 @@ from neuronet.training.optimizers import GradientOptimizer, LevenbergMarquardt, 
 # Called after each epoch with its number, counted from 1, and the history. Returning True stops training.
 Callback = Callable[[int, History], Any]
 # Called a few times a second with the epochs done, the epochs asked for, and the latest loss (NaN at first).
+# In the last call, however the run ends, the two counts are equal.
 Progress = Callable[[float, int, float], None]
 
 MOST_EPOCHS_AT_ONCE = 1 << 16
@@ -65,6 +66,9 @@ class Run:
             history.stop_reason = "interrupted"
         finally:
             history.seconds += time.perf_counter() - started
+            if self.progress:
+                done = self.graph.epochs_trained - self.epochs_before
+                self.progress(done, done, self._last_loss())
         history.best_epoch = None
         if self.best:
             _, history.best_epoch, self.graph.parameters.values[:] = self.best
@@ -126,6 +130,7 @@ class Run:
             "The network keeps its last finite weights, from the start of that epoch.",
             epoch,
             self.history,
+            graph,
         )
 
     def _record(self, scores: Scores) -> bool:
@@ -155,8 +160,11 @@ class Run:
         if self.progress and (now := time.perf_counter()) - self.reported >= SECONDS_BETWEEN_REPORTS:
             self.reported = now
             done = self.graph.epochs_trained - self.epochs_before + share_of_epoch
-            self.progress(done, self.epochs, self.history.loss[-1] if self.history.loss else math.nan)
+            self.progress(done, self.epochs, self._last_loss())
         return self.interrupt()
+
+    def _last_loss(self) -> float:
+        return self.history.loss[-1] if self.history.loss else math.nan
 
 
 def _says_stop(answer: object) -> bool:

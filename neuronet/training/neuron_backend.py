@@ -71,7 +71,7 @@ class NeuronBackend:
                     if pulse(position / len(order)):
                         return None
                     if plan.dropout:
-                        set_dropout(graph, plan.dropout, position)
+                        set_dropout(graph, plan.dropout, plan.first_position + position)
                     right += samples.is_right(row, graph.forward(samples.inputs[row]))
                     loss += graph.backpropagate(graph.loss, samples.target(row))
                     summed += gradients
