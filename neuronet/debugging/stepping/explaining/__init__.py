@@ -1,0 +1,1 @@
+"""Each step as its rule, the rule with numbers, and the result."""

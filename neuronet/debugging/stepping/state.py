@@ -1,0 +1,111 @@
+"""Every bit of a paused run: saved, restored and compared."""
+
+import dataclasses
+from typing import NamedTuple
+
+import numpy as np
+
+from neuronet.core.activations import Activation
+from neuronet.core.arrays import Array
+from neuronet.core.losses import Loss
+from neuronet.debugging.stepping.trainer import Tally, Trainer
+from neuronet.training.backend import Plan
+from neuronet.training.optimizers import GradientOptimizer
+
+
+class Facts(NamedTuple):
+    """What is not in an array of fixed size."""
+
+    tally: Tally
+    plan: Plan
+    optimizer: GradientOptimizer
+    optimizer_id: int  # Optimizers with equal settings compare equal, but each has its own state.
+    optimizer_settings: dict[str, object]
+    optimizer_counts: tuple[int, int]
+    loss: Loss | None
+    activations: tuple[Activation, ...]
+    seed: int
+    epochs_trained: int
+    last_sample: tuple[bytes | None, ...]
+
+
+class State(NamedTuple):
+    memory: bytes  # All the arrays end to end, so that NaN equals NaN and 0 differs from −0.
+    facts: Facts
+
+    @property
+    def words(self) -> Array:
+        return np.frombuffer(self.memory, np.uint64)
+
+
+class Edit(NamedTuple):
+    """The words of memory that a user changed, and the facts afterwards."""
+
+    places: Array
+    words: Array
+    facts: Facts
+
+    @staticmethod
+    def between(before: State, after: State, earlier: "Edit | None") -> "Edit":
+        """The difference, joined with an `earlier` edit in the same pause."""
+        changed = before.words != after.words
+        if earlier:
+            changed[earlier.places] = True
+        places = np.flatnonzero(changed).astype(np.int32)
+        return Edit(places, after.words[places], after.facts)
+
+    def applied_to(self, state: State) -> State:
+        words = state.words.copy()
+        words[self.places] = self.words
+        return State(words.tobytes(), self.facts)
+
+
+def capture(trainer: Trainer) -> State:
+    network, optimizer, state = trainer.network, trainer.optimizer, trainer.optimizer.state(trainer.network)
+    caches = np.array([(n.z, n.activation, n.delta, n.dropout_scale) for n in trainer.neurons], float)
+    arrays = _arrays(trainer, caches)
+    padding = bytes(-sum(array.nbytes for array in arrays) % 8)
+    facts = Facts(
+        dataclasses.replace(trainer.tally),
+        trainer.plan,
+        optimizer,
+        id(optimizer),
+        {field.name: getattr(optimizer, field.name) for field in dataclasses.fields(optimizer) if field.init},
+        (state.steps, state.epochs),
+        network.chosen_loss,
+        tuple(layer.activation for layer in network.layers),
+        network.seed,
+        network.epochs_trained,
+        tuple(None if row is None else row.tobytes() for row in (network.last_input, network.last_target)),
+    )
+    return State(b"".join([*(array.data for array in arrays), padding]), facts)
+
+
+def restore(trainer: Trainer, saved: State) -> None:
+    network, facts = trainer.network, saved.facts
+    trainer.tally, trainer.plan, trainer.optimizer = dataclasses.replace(facts.tally), facts.plan, facts.optimizer
+    vars(trainer.optimizer).update(facts.optimizer_settings)
+    state = trainer.optimizer.state(network)
+    state.steps, state.epochs = facts.optimizer_counts
+    network.chosen_loss, network.seed, network.epochs_trained = facts.loss, facts.seed, facts.epochs_trained
+    network.last_input, network.last_target = (row and np.frombuffer(row).copy() for row in facts.last_sample)  # type: ignore[assignment]
+    network._forward_state = b""  # The restored pass may be unfinished, so net.backward must not build on it.
+    for layer, activation in zip(network.layers, facts.activations, strict=True):
+        layer.activation = activation
+    caches, offset = np.empty((len(trainer.neurons), 4)), 0
+    for array in _arrays(trainer, caches):
+        array.reshape(-1)[:] = np.frombuffer(saved.memory, array.dtype, array.size, offset)
+        offset += array.nbytes
+    for neuron, cached in zip(trainer.neurons, caches.tolist(), strict=True):
+        neuron.z, neuron.activation, neuron.delta, neuron.dropout_scale = cached
+
+
+def weights_of(trainer: Trainer, saved: State) -> Array:
+    """The flat parameters, which come first in the memory."""
+    return np.frombuffer(saved.memory, trainer.network.dtype, len(trainer.network.parameters))
+
+
+def _arrays(trainer: Trainer, caches: Array) -> list[Array]:
+    stored, state = trainer.network.parameters, trainer.optimizer.state(trainer.network)
+    numbers = [stored.values, stored.gradients, state.velocity, state.square, trainer.gradient_sum, trainer.losses]
+    return [*numbers, caches, stored.frozen, stored.cut, *(layer.off for layer in trainer.network.layers)]
