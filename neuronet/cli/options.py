@@ -1,7 +1,9 @@
 """The options that commands share. Names and defaults are those of Python's keywords."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -11,9 +13,18 @@ from neuronet.core.activations import ACTIVATIONS
 from neuronet.core.initializers import INITIALIZERS
 from neuronet.data.formula import parse_range
 from neuronet.errors import SettingError, shown
+from neuronet.modeling.named_sets import SET_NAMES
 from neuronet.modeling.settings import Settings
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON, for scripts.")]
+ModelFile = Annotated[str, typer.Argument(metavar="MODEL", help="A model file, an .onnx file, or a run's folder.")]
+Source = Annotated[
+    str,
+    typer.Argument(metavar="SOURCE", help=f"A formula in x, a table file, or one of: {', '.join(SET_NAMES)}."),
+]
+RunFolder = Annotated[
+    Path | None, typer.Option("--out", "-o", metavar="DIR", help="Where to write. Default: a new folder in runs/.")
+]
 Overwrite = Annotated[bool, typer.Option("--overwrite", "--force", help="Replace files that already exist.")]
 
 DATA, READING, NETWORK, TRAINING = "Data", "Reading a table (worked out if not given)", "Network", "Training"
@@ -56,6 +67,8 @@ class SourceOptions(OptionGroup):
         _option(DATA, "COLUMN", "The column to predict, by name or number. May be repeated. Default: the last."),
     ] = None
     task: Annotated[str | None, _option(DATA, "NAME", "regression or classification. Default: from the target.")] = None
+    inputs: Annotated[list[str] | None, _option(DATA, "COLUMNS", "The columns to predict from, such as a,b.")] = None
+    ignore: Annotated[list[str] | None, _option(DATA, "COLUMNS", "Columns to leave out.")] = None
     test_share: Annotated[float | None, _option(DATA, "SHARE", "The share of rows held out for the score.")] = None
 
     def given(self) -> dict[str, Any]:
@@ -97,8 +110,7 @@ class TrainingOptions(OptionGroup):
 
     def given(self) -> dict[str, Any]:
         """The keywords of `Settings`."""
-        readers = {"hidden": read_sizes, "activation": read_activations, "batch_size": read_batch_size}
-        return {name: readers[name](value) if name in readers else value for name, value in super().given().items()}
+        return {name: READERS[name](value) if name in READERS else value for name, value in super().given().items()}
 
     def settings(self) -> Settings:
         return Settings(**self.given())
@@ -125,3 +137,11 @@ def read_batch_size(text: str) -> int | str | None:
     if not re.fullmatch(r"\d{1,12}", word):
         raise SettingError(f"Cannot read the batch size {shown(text)}. Give a whole number, or full.")
     return int(word)
+
+
+# The options that are typed as text and used as something else.
+READERS: dict[str, Callable[[str], Any]] = {
+    "hidden": read_sizes,
+    "activation": read_activations,
+    "batch_size": read_batch_size,
+}

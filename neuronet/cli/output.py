@@ -5,9 +5,11 @@ import json
 import math
 import os
 import re
+import shlex
+import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -15,8 +17,10 @@ from typing import Any
 import numpy as np
 
 from neuronet.errors import FileError, shown
+from neuronet.storage.files import atomic_path
 
 RUNS = Path("runs")
+INTERRUPTED = 130  # The exit status that shells expect after Ctrl-C.
 
 
 def say(text: object = "") -> None:
@@ -32,6 +36,11 @@ def note(text: object) -> None:
 def print_json(result: Any) -> None:
     """Strict JSON: a number that is not finite becomes null."""
     print(json.dumps(_jsonable(result), indent=2, default=str))
+
+
+def quoted(path: Path) -> str:
+    """A path as it must be typed in a command."""
+    return subprocess.list2cmdline([path]) if os.name == "nt" else shlex.quote(str(path))
 
 
 def check_destination(path: Path, overwrite: bool) -> Path:
@@ -62,6 +71,14 @@ def run_folder(out: Path | None, title: str, files: Iterable[str], overwrite: bo
         with suppress(OSError):  # A run that wrote nothing leaves nothing.
             folder.rmdir()
             RUNS.rmdir()
+
+
+def save_picture(draw: Callable[[], Any], path: Path) -> None:
+    """Write the axes or the figure that `draw` gives."""
+    os.environ["MPLBACKEND"] = "Agg"  # Set before matplotlib loads: a file needs no window system.
+    figure = draw().figure
+    with atomic_path(path) as partial:
+        figure.savefig(partial, dpi=120)
 
 
 def _new_run_folder(title: str) -> Path:

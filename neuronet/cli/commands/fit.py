@@ -1,0 +1,108 @@
+"""`neuronet fit`: from a formula, a table or a data set to a saved model and its report."""
+
+import dataclasses
+import itertools
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import visualize
+from neuronet.cli.opening import RUN_MODEL, open_source
+from neuronet.cli.options import AsJson, Overwrite, RunFolder, Source, SourceOptions, TableOptions, TrainingOptions
+from neuronet.cli.output import INTERRUPTED, note, print_json, quoted, run_folder, say
+from neuronet.cli.records import finding_records, model_record
+from neuronet.debugging.diagnosis import Finding, diagnose
+from neuronet.errors import TrainingDiverged, choose
+from neuronet.modeling.fitting import fit_problem, make_model
+from neuronet.modeling.model import Model
+from neuronet.modeling.problem import Problem
+from neuronet.modeling.settings import Settings
+from neuronet.training.interrupts import deferred_interrupt
+from visualize.terminal.progress import progress_bar
+from visualize.terminal.summary import findings_summary, model_summary
+
+
+def command(
+    what: Source,
+    source: SourceOptions,
+    table: TableOptions,
+    training: TrainingOptions,
+    out: RunFolder = None,
+    overwrite: Overwrite = False,
+    report: Annotated[str, typer.Option(metavar="FORMAT", help="The report as png, svg or pdf; or none.")] = "png",
+    gif: Annotated[bool, typer.Option("--gif", help="Also write an animation of the training.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Train a network, say how good it is, and write the model and a report.
+
+    Examples:
+      neuronet fit "y = x^2"
+      neuronet fit "sin(3x)" --range -pi,pi --hidden 8,8 --gif
+      neuronet fit "x^2" --optimizer sgd --learning-rate 0.05 --epochs 500
+      neuronet fit flowers.csv --target species --out flowers
+      neuronet fit spirals
+    """
+    settings, kind = training.settings(), choose("report format", report, ("png", "svg", "pdf", "none"))
+    pictures = ({} if kind == "none" else {"report": f"report.{kind}"}) | ({"gif": "training.gif"} if gif else {})
+    problem = open_source(what, source, table, settings.seed)
+    with run_folder(out, problem.title, [RUN_MODEL, *pictures.values()], overwrite) as folder:
+        try:
+            model, interrupted = _train_and_save(problem, settings, folder / RUN_MODEL)
+        except TrainingDiverged as error:
+            _tell_of_divergence(error, problem, folder, as_json)
+            raise typer.Exit(1) from None
+        # After Ctrl-C the user wants the prompt back; `neuronet show` can draw the model later.
+        findings = [] if interrupted else diagnose(model)
+        files = {"model": folder / RUN_MODEL} | {
+            key: folder / name for key, name in pictures.items() if not interrupted
+        }
+        if not as_json:
+            say(model_summary(model))
+        if "report" in files:
+            visualize.report(model, files["report"], findings=findings)
+        if "gif" in files:
+            visualize.animate_training(model, files["gif"])
+    _finish("interrupted" if interrupted else "finished", model, findings, files, as_json)
+    if interrupted:
+        raise typer.Exit(INTERRUPTED)
+
+
+def _train_and_save(problem: Problem, settings: Settings, path: Path) -> tuple[Model, bool]:
+    """Also says whether Ctrl-C was pressed, which cannot come between training and saving."""
+    with deferred_interrupt() as interrupt, progress_bar() as progress:
+        model = fit_problem(problem, dataclasses.replace(settings, progress=progress))
+        model.save(path)
+    return model, interrupt() or model.history.stop_reason == "interrupted"
+
+
+def _tell_of_divergence(error: TrainingDiverged, problem: Problem, folder: Path, as_json: bool) -> None:
+    """The last finite weights are saved under another name, so that no script takes them for a result."""
+    note(f"Error: {error}")
+    model = dataclasses.replace(make_model(problem, error.network, error.history), metrics={})
+    path = next(itertools.filterfalse(Path.exists, (folder / f"diverged-{n}.json" for n in itertools.count(1))))
+    model.save(path)
+    _finish("diverged", model, diagnose(model), {"model": path}, as_json, error=str(error))
+
+
+def _finish(
+    status: str, model: Model, findings: list[Finding], files: dict[str, Path], as_json: bool, **more: str
+) -> None:
+    if as_json:
+        print_json(
+            {"status": status, **more, **model_record(model), "findings": finding_records(findings), "files": files}
+        )
+        return
+    if findings:
+        say(f"\n{findings_summary(findings)}")
+    verb = {"finished": "predict", "interrupted": "show", "diverged": "debug"}[status]
+    values = f" {_example_input(model)}" if verb == "predict" else ""
+    say("\nWrote " + "\n      ".join(map(str, files.values())))
+    say(f"Next: neuronet {verb} {quoted(files['model'])}{values}")
+
+
+def _example_input(model: Model) -> str:
+    encoding = model.encoding
+    if (model.source == "table" and not encoding.is_curve) or len(encoding.inputs) > 2:
+        return "TABLE"
+    return " ".join(f"{column.low + 0.75 * (column.high - column.low):.4g}" for column in encoding.input_neurons)
