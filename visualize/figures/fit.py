@@ -51,11 +51,11 @@ def plot_fit(
     xs = np.unique([*np.linspace(low, high, CURVE_POINTS), *np.linspace(x_column.low, x_column.high, CURVE_POINTS)])
     xs = xs[(low <= xs) & (xs <= high)]
     curve = y_column.decode(subject.network.predict(x_column.encode(xs)[:, None])[:, 0])
-    ax.plot(xs, curve, color=palette.POSITIVE, linewidth=2.2, label="network", zorder=3)
+    ax.plot(xs, curve, color=palette.CURVE, linewidth=2, label="network", zorder=3)
     in_view = curve if x_range else curve[(x_column.low <= xs) & (xs <= x_column.high)]
     heights = [*in_view, *(y_column.decode(f(_targets(rows), axis=0))[0] for rows in parts for f in (np.min, np.max))]
     if formula := _formula(subject):
-        ax.plot(xs, formula(xs), color=palette.NEGATIVE, linewidth=1.4, dashes=(3, 2.5), label="formula", zorder=4)
+        ax.plot(xs, formula(xs), color=palette.INK, linewidth=1.1, dashes=(4, 3), label="formula", zorder=2)
         heights += list(formula(xs)) if x_range else []
     if subject.model or subject.train:
         _shade_outside([ax, *filter(None, [strip])], (low, high), (x_column.low, x_column.high))
@@ -82,15 +82,15 @@ def _formula(subject: Subject) -> Callable[[Array], Array] | None:
 
 def dots(count: int) -> dict[str, Any]:
     """The more points there are, the smaller and fainter each is."""
-    size, alpha = (float(np.interp(count, [30, 300, 4000], ends)) for ends in ([34, 17, 5], [0.9, 0.65, 0.35]))
+    size, alpha = (float(np.interp(count, [30, 300, 4000], ends)) for ends in ([40, 22, 5], [0.85, 0.5, 0.3]))
     return {"s": size, "alpha": alpha, "linewidths": 0, "rasterized": count > 1000}
 
 
 def _draw_data(ax: Axes, strip: Axes | None, subject: Subject) -> None:
     (x_column,), (y_column,) = subject.inputs, subject.outputs
     is_formula = subject.model is not None and subject.model.source == "formula"
-    parts = [(subject.train, "data" if is_formula or not subject.test else "training data", palette.MUTED)]
-    parts += [] if is_formula else [(subject.test, "test data", palette.VALIDATION)]
+    parts = [(subject.train, "data" if is_formula or not subject.test else "training data", palette.TRAINING)]
+    parts += [] if is_formula else [(subject.test, "test data", palette.series_color(2))]
     errors = [0.0]
     for all_rows, name, color in parts:
         if all_rows:
@@ -103,7 +103,7 @@ def _draw_data(ax: Axes, strip: Axes | None, subject: Subject) -> None:
                 strip.scatter(xs, residuals, **style | {"s": 0.6 * style["s"]})
                 errors += [*residuals, *-residuals]
     if strip:
-        strip.axhline(0, color=palette.POSITIVE, linewidth=1)
+        strip.axhline(0, color=palette.CURVE, linewidth=1)
         strip.set_ylim(padded(errors, 0.12))
         name_axes(strip, y="residual")
 
@@ -125,21 +125,20 @@ def plot_predictions(
     """
     subject = subject_of(subject, X, y)
     rows, words = subject.judged("plot_predictions")
-    if rows.targets is None:
+    if rows.targets is None or not subject.amounts:
         raise SettingError("plot_predictions is for amounts, but these targets are classes. Use plot_confusion.")
-    count = len(subject.outputs)
+    count = len(subject.amounts)
     if output is not None and whole_number("output", output, least=0) >= count:
-        raise SettingError(f"output is {output}, but the network has {counted(count, 'output')}, counted from 0.")
+        raise SettingError(f"output is {output}, but the network gives {counted(count, 'amount')}, counted from 0.")
     chosen = range(min(count, MAX_PANELS)) if output is None else [output]
     ax = chart_axes(ax, (1 + 4.4 * len(chosen), 5.2))
     panels = split_axes(ax, [1] * len(chosen), gap=62, sideways=True) if len(chosen) > 1 else [ax]
-    errors = subject.network.predict(rows.inputs) - rows.targets
-    for panel, index in zip(panels, chosen, strict=True):
+    for panel, place in zip(panels, chosen, strict=True):
+        index = subject.amounts[place]
         column = subject.outputs[index]
         _draw_predictions(panel, subject, index)
-        with np.errstate(all="ignore"):
-            rmse = number(float(np.sqrt(np.mean(errors[:, index] ** 2))) * column.scale)
-        title = f"Predictions: RMSE {rmse} on {words}" if count == 1 else f"Output {index + 1} of {count}: RMSE {rmse}"
+        rmse = number(subject.rmse(rows, [index]))
+        title = f"Predictions: RMSE {rmse} on {words}" if count == 1 else f"Output {place + 1} of {count}: RMSE {rmse}"
         name_axes(panel, title=title, x=f"true {column.name}", y=f"predicted {column.name}")
         add_legend(panel)
     return ax

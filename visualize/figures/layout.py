@@ -30,6 +30,7 @@ class Column:
     shown: tuple[int, ...]  # Neuron indices, from top to bottom.
     ys: tuple[float, ...]  # One for each of them.
     gaps: tuple[Gap, ...]
+    pitch: float  # From one row to the next.
 
     @property
     def title(self) -> str:
@@ -86,13 +87,13 @@ def layout_network(
         slots.append(condense(len(layer), room, wanted) if len(slot) == 1 else [slot])
 
     columns, layer_gaps = [], []
-    for layer_slot, rows, (x, ys) in zip(layer_slots, slots, _multipartite(list(map(len, slots))), strict=True):
+    for layer_slot, rows, (x, ys, pitch) in zip(layer_slots, slots, _multipartite(list(map(len, slots))), strict=True):
         if len(layer_slot) > 1:
             layer_gaps.append(Gap(x, 0.5, len(layer_slot)))
             continue
         shown, heights = zip(*((row.start, y) for row, y in zip(rows, ys, strict=True) if len(row) == 1), strict=True)
         gaps = tuple(Gap(x, y, len(row)) for row, y in zip(rows, ys, strict=True) if len(row) > 1)
-        columns.append(Column(network.layers[layer_slot.start], x, shown, heights, gaps))
+        columns.append(Column(network.layers[layer_slot.start], x, shown, heights, gaps, pitch))
     return Layout(tuple(columns), tuple(layer_gaps), max(map(len, slots)), _statement(network, columns))
 
 
@@ -113,8 +114,8 @@ def _runs(count: int, shown: Collection[int]) -> list[range]:
     return [range(start, stop) for start, stop in pairwise(borders)]
 
 
-def _multipartite(heights: list[int]) -> list[tuple[float, list[float]]]:
-    """Each column's x, and the y of each of its rows."""
+def _multipartite(heights: list[int]) -> list[tuple[float, list[float], float]]:
+    """Each column's x, the y of each of its rows, and their pitch."""
     # Ordered lists keep the neurons' order, which grouping by a node attribute would not.
     nodes = {column: [(column, row) for row in range(height)] for column, height in enumerate(heights)}
     places = nx.multipartite_layout(nx.empty_graph(node for rows in nodes.values() for node in rows), nodes)
@@ -124,7 +125,7 @@ def _multipartite(heights: list[int]) -> list[tuple[float, list[float]]]:
     for rows in nodes.values():
         pitch = min(1 / len(rows), MAX_STRETCH / max(heights))
         x = (places[rows[0]][0] - left) / step / (len(heights) - 1)
-        result.append((float(x), [float(0.5 + places[node][1] / step * pitch) for node in rows]))
+        result.append((float(x), [float(0.5 + places[node][1] / step * pitch) for node in rows], pitch))
     return result
 
 

@@ -32,7 +32,7 @@ def plot_loss(
     has_accuracy = accuracy and bool(history.accuracy or history.validation_accuracy)
     ax = chart_axes(ax, (7, 5.4 if has_accuracy else 4.4))
     bottom = strip_below(ax, 0.38) if has_accuracy else ax
-    name_axes(ax, title=title, y=history.loss_name.replace("_", " ") or "loss")
+    name_axes(ax, title=title, y=_loss_words(history.loss_name))
     name_axes(bottom, x="epoch")
     if not history.loss:
         ax.text(
@@ -65,6 +65,10 @@ def plot_loss(
         _finish_accuracy(bottom)
     add_legend(ax)
     return ax
+
+
+def _loss_words(name: str) -> str:
+    return "cross-entropy" if "cross_entropy" in name else f"loss ({name})" if name else "loss"
 
 
 def epoch_axis(ax: Axes, last: int, *, first: int) -> None:

@@ -6,6 +6,7 @@ ZERO = "#f7f7f5"  # The middle of a scale that runs from NEGATIVE to POSITIVE.
 
 TRAINING = POSITIVE
 VALIDATION = NEGATIVE
+CURVE = NEGATIVE  # What the network computes, drawn through the data.
 
 INK = "#1f2933"
 MUTED = "#69737d"

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from neuronet.core.activations import softmax
-from neuronet.core.arrays import Array, counted
+from neuronet.core.activations import LOG_SOFTMAX, softmax
+from neuronet.core.arrays import Array, as_numbers, counted
 from neuronet.core.layer import Layer
-from neuronet.core.samples import Samples, check_samples, input_rows
+from neuronet.core.samples import Samples, check_samples
 from neuronet.errors import DataError, SettingError, shown
-from neuronet.modeling.encoding import NumberColumn
+from neuronet.modeling.columns import Classes, NumberColumn, label_key
+from neuronet.modeling.encoding import neuron_rows, with_neurons
 from neuronet.modeling.model import Model
 from neuronet.modeling.problem import Rows
 from neuronet.network import Network
@@ -35,11 +36,13 @@ class Subject:
 
     @property
     def is_curve(self) -> bool:
-        return self.network.sizes[0] == self.network.sizes[-1] == 1 and self.has_number_inputs
+        """One number in and one number out."""
+        return self.model.encoding.is_curve if self.model else self.network.sizes[0] == self.network.sizes[-1] == 1
 
     @property
-    def has_number_inputs(self) -> bool:
-        return not self.model or all(isinstance(column, NumberColumn) for column in self.model.encoding.inputs)
+    def is_plane(self) -> bool:
+        """Two numbers in."""
+        return self.network.sizes[0] == 2 and (not self.model or len(self.model.encoding.inputs) == 2)
 
     @cached_property
     def labels(self) -> dict[str, str]:
@@ -57,8 +60,8 @@ class Subject:
     @cached_property
     def inputs(self) -> list[NumberColumn]:
         """Each input's name, units and range."""
-        if self.model and self.has_number_inputs:
-            return [column for column in self.model.encoding.inputs if isinstance(column, NumberColumn)]
+        if self.model:
+            return self.model.encoding.input_neurons
         names = self.names(self.network.layers[0])
         rows = self.train.inputs if self.train else np.outer([-1, 1], np.ones(len(names)))
         ranges = zip(names, rows.min(axis=0).tolist(), rows.max(axis=0).tolist(), strict=True)
@@ -67,41 +70,67 @@ class Subject:
     @cached_property
     def outputs(self) -> list[NumberColumn]:
         """Each output's name and units."""
-        if self.model and not self.model.encoding.classes:
-            return [column for column in self.model.encoding.targets if isinstance(column, NumberColumn)]
+        if self.model:
+            return self.model.encoding.output_neurons
         return [NumberColumn(name, 0.0, 1.0, 0.0, 0.0) for name in self.names(self.network.layers[-1])]
 
+    @property
+    def amounts(self) -> list[int]:
+        """The output neurons that may be read as amounts."""
+        if not self.model:
+            return list(range(self.network.sizes[-1]))
+        return [
+            part.start for target, part in with_neurons(self.model.encoding.targets) if isinstance(target, NumberColumn)
+        ]
+
     @cached_property
+    def class_target(self) -> tuple[Classes, slice] | None:
+        """The first target that holds classes, with its output neurons."""
+        if self.model:
+            targets = with_neurons(self.model.encoding.targets)
+            return next(((target, part) for target, part in targets if isinstance(target, Classes)), None)
+        output = self.network.layers[-1]
+        is_made_for_classes = self.network.loss.is_cross_entropy or output.activation.needs_whole_layer
+        if not (self.train.classes is not None if self.train else is_made_for_classes):
+            return None
+        if len(output) == 1:
+            return Classes("class", ["0" if self.threshold else "−1", "1"]), slice(None)
+        return Classes("class", [self.labels.get(neuron.name, neuron.index) for neuron in output]), slice(None)
+
+    @property
     def classes(self) -> list[str]:
         """The names of the classes; empty if the network gives amounts."""
-        output, rows = self.network.layers[-1], self.train
-        if self.model:
-            return self.model.encoding.output_names if self.model.encoding.classes else []
-        if (
-            rows.classes is None
-            if rows
-            else not (self.network.loss.is_cross_entropy or output.activation.needs_whole_layer)
-        ):
-            return []
-        if len(output) == 1:
-            return ["0" if self.threshold else "−1", "1"]
-        return [str(self.labels.get(neuron.name, neuron.index)) for neuron in output]
+        return list(map(str, self.class_target[0].labels)) if self.class_target else []
 
     @property
     def threshold(self) -> float:
         """Where a single output changes class."""
         return self.train.threshold if self.train else 0.5
 
-    def choose(self, outputs: Array) -> Array:
-        """The class that each row of outputs picks."""
-        return outputs.argmax(axis=1) if outputs.shape[1] > 1 else (outputs[:, 0] > self.threshold).astype(int)
+    def class_scores(self, inputs: Array) -> Array:
+        """For each row, the probability of each class, or else the outputs that stand for the classes."""
+        assert self.class_target
+        outputs = self.network.predict(inputs)[:, self.class_target[1]]
+        is_log = self.network.loss.name == "cross_entropy_logits" or self.network.layers[-1].activation is LOG_SOFTMAX
+        return softmax(outputs) if is_log else outputs
 
-    def confidence(self, outputs: Array) -> Array:
-        """For several outputs: probabilities or, where the network does not give any, outputs held to 0..1."""
-        is_logit = self.network.loss.name == "cross_entropy_logits"
-        if is_logit or self.network.layers[-1].activation.name == "log_softmax":
-            return softmax(outputs)
-        return np.clip(outputs, 0, 1)
+    def choose(self, scores: Array) -> Array:
+        """The class that each row of scores picks."""
+        return scores.argmax(axis=1) if scores.shape[1] > 1 else (scores[:, 0] > self.threshold).astype(int)
+
+    def true_classes(self, rows: Samples) -> Array:
+        if rows.classes is not None:
+            return rows.classes
+        assert rows.targets is not None and self.class_target
+        return rows.targets[:, self.class_target[1]].argmax(axis=1)
+
+    def rmse(self, rows: Samples, outputs: list[int]) -> float:
+        """Over these output neurons, in the user's units."""
+        assert rows.targets is not None
+        with np.errstate(all="ignore"):
+            errors = (self.network.predict(rows.inputs) - rows.targets)[:, outputs]
+            each = np.sqrt(np.mean(errors**2, axis=0)) * [self.outputs[index].scale for index in outputs]
+            return float(np.hypot.reduce(each) / np.sqrt(len(outputs)))
 
     def judged(self, picture: str) -> tuple[Samples, str]:
         """The rows to judge the network by, and words for them such as '30 test rows'."""
@@ -111,9 +140,10 @@ class Subject:
             raise DataError(f"{picture} needs data, and {reason}. Pass the rows as X and y.")
         return rows, counted(len(rows), "test row" if self.test else "row" if self.is_given else "training row")
 
-    def require_classes(self, picture: str) -> None:
-        if not self.classes:
+    def require_classes(self, picture: str) -> Classes:
+        if not self.class_target:
             raise SettingError(f"{picture} is for classes, but these targets are amounts. Use plot_predictions.")
+        return self.class_target[0]
 
 
 Drawable = Model | Network | Subject
@@ -144,19 +174,23 @@ def subject_of(source: Drawable, X: Any = None, y: Any = None, history: History 
 
 
 def encode_targets(model: Model, y: Any) -> Array:
-    """Labels as class indices, and amounts in the network's units."""
-    if classes := model.encoding.classes:
-        index = {str(label): position for position, label in enumerate(classes.labels)}
-        index |= {label: position for position, label in enumerate(classes.labels)}  # type: ignore[misc]
-        try:
-            return np.array([index[label] for label in np.ravel(y).tolist()])
-        except KeyError as unknown:
-            raise DataError(
-                f"{shown(unknown.args[0])} is not one of the model's classes, {shown(classes.labels, 200)}."
-            ) from None
-    columns = [column for column in model.encoding.targets if isinstance(column, NumberColumn)]
-    amounts = input_rows(y, [len(columns)], float, "y")
-    return np.column_stack([column.encode(values) for column, values in zip(columns, amounts.T, strict=True)])
+    """The user's amounts and labels as the network's targets."""
+    targets, cells = model.encoding.targets, np.asarray(y, dtype=None if model.task == "regression" else object)
+    if cells.size % len(targets) or (cells.ndim > 1 and cells.shape[1:] != (len(targets),)):
+        raise DataError(f"The model has {counted(len(targets), 'target')}, but y has shape {cells.shape}.")
+    values = [
+        _class_indices(target, column) if isinstance(target, Classes) else as_numbers("y", column)
+        for target, column in zip(targets, cells.reshape(-1, len(targets)).T, strict=True)
+    ]
+    return values[0] if model.encoding.classes else neuron_rows(targets, values)
+
+
+def _class_indices(target: Classes, cells: Array) -> Array:
+    places = {label_key(label): index for index, label in enumerate(target.labels)}
+    found = {cell: places.get(label_key(cell)) for cell in dict.fromkeys(cells)}
+    if unknown := [cell for cell, index in found.items() if index is None]:
+        raise DataError(f"y holds {shown(unknown[0])}, but the model's classes are {shown(target.labels, 200)}.")
+    return np.array([found[cell] for cell in cells])
 
 
 def _samples(model: Model, rows: Rows | None) -> Samples | None:

@@ -22,7 +22,11 @@ class PlainFormatter(ticker.Formatter):
             scientific = low < 1e-4 or high > 2e6
             return [number(value, 12, scientific=scientific and not 0.5 < value < 20) for value in values]
         scientific = not 1e-3 <= largest < 2e6
-        return [number(value * (abs(value) > 1e-12 * largest), 12, scientific=scientific) for value in values]
+        labels = [number(value * (abs(value) > 1e-12 * largest), 12, scientific=scientific) for value in values]
+        decimals = max((len(label.partition(".")[2]) for label in labels), default=0)
+        if scientific or not decimals:
+            return labels
+        return [f"{whole}.{rest:0<{decimals}}" for whole, _, rest in (label.partition(".") for label in labels)]
 
 
 class LinearLocator(ticker.MaxNLocator):

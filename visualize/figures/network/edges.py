@@ -61,7 +61,7 @@ def largest_value(edges: list[Edge]) -> float:
 def widest_line(edges: list[Edge]) -> float:
     """The more edges there are between two layers, the thinner they must be to be told apart."""
     most = np.bincount([edge.layer for edge in edges]).max()
-    return float(np.interp(most, [12, 60, 250], [5.0, 3.6, 2.6]))
+    return float(np.interp(most, [12, 60, 250], [5.0, 3.4, 2.3]))
 
 
 def draw_edges(canvas: Canvas, geometry: Geometry, edges: list[Edge], *, largest: float, has_focus: bool) -> None:
@@ -71,8 +71,10 @@ def draw_edges(canvas: Canvas, geometry: Geometry, edges: list[Edge], *, largest
     colors, widths, dashes = [], [], []
     for edge in ordered:
         share = _share(edge, largest)
-        faintest = 0.55 if edge.lit or crowding[edge.layer] <= 30 else 0.16
-        alpha = (faintest + (0.95 - faintest) * share) * (0.22 if has_focus and not edge.lit else 1)
+        is_sparse = edge.lit or crowding[edge.layer] <= 30
+        alpha = 0.55 + 0.4 * share if is_sparse else 0.2 + 0.7 * share**2
+        if has_focus and not edge.lit:
+            alpha = 0.26 if is_sparse else 0.3 * alpha
         width = 1.1 if edge.cut else 0.8 if not edge.value else THINNEST + 0.4 * edge.lit + (widest - THINNEST) * share
         colors.append(to_rgba(_color(edge), 0.9 if edge.cut else alpha))
         widths.append(width * canvas.scale)

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 from visualize.figures.canvas import Box, Canvas
 from visualize.figures.layout import Column, Layout
-from visualize.figures.text import shorten, text_width
+from visualize.figures.text import text_width, wrap
 
 HEADER_HEIGHT = 32.0
-MAX_RADIUS = 25.0
+MAX_RADIUS = 28.0
 NAMED_RADIUS = 14.0  # A neuron this large has room for its name as well as its value.
 LEAST_ROW, LEAST_COLUMN = 11.0, 52.0
 LABEL_GAP = 8.0  # Leaves room for a halo or a ring.
@@ -47,13 +47,14 @@ def place(canvas: Canvas, layout: Layout, labels: dict[str, str]) -> Geometry:
     row_pitch, columns = frame.height / layout.rows, len(layout.columns) + len(layout.layer_gaps)
     radius = min(MAX_RADIUS, 0.42 * row_pitch, 0.2 * canvas.width / (columns + 0.4))
     label_size = min(10.5, row_pitch / 1.4)
-    widest = canvas.width * (0.22 if columns <= 5 else 0.14)
+    widest = canvas.width * (0.17 if columns <= 5 else 0.12)
     side_labels, margins = {}, []
     for column in (layout.columns[0], layout.columns[-1]):
         names = [column.layer[index].name for index in column.shown]
+        lines = max(1, min(3, int(frame.height * column.pitch / (1.45 * label_size))))
         wanted = {name: labels.get(name, name) for name in names}
         fitted = {
-            name: shorten(label, widest, label_size)
+            name: "\n".join(wrap(label, widest, label_size, max_lines=lines))
             for name, label in wanted.items()
             if label != name or radius < NAMED_RADIUS
         }

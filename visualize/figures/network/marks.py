@@ -1,6 +1,7 @@
 """Pointing at neurons: the halo of the one in focus, and rings round those where something is wrong."""
 
 from collections.abc import Mapping, Sequence
+from string import ascii_uppercase
 from typing import Protocol
 
 from visualize.figures import palette
@@ -28,10 +29,14 @@ def finding_name(finding: Finding) -> str:
 
 
 def finding_notes(findings: Sequence[Finding]) -> list[str]:
-    """A line for each finding that names neurons; a number ties it to their rings if there are several."""
+    """A line for each finding that names neurons; a letter ties it to their rings if there are several."""
     named = [finding for finding in findings if finding.neurons]
     notes = [f"{finding_name(finding)}: {listed(list(finding.neurons), 6)}" for finding in named]
-    return [f"{place}  {note}" for place, note in enumerate(notes, 1)] if len(notes) > 1 else notes
+    return [f"({_letter(place)}) {note}" for place, note in enumerate(notes)] if len(notes) > 1 else notes
+
+
+def _letter(place: int) -> str:
+    return ascii_uppercase[place % 26]
 
 
 def draw_focus(canvas: Canvas, geometry: Geometry, focus: str) -> None:
@@ -41,12 +46,12 @@ def draw_focus(canvas: Canvas, geometry: Geometry, focus: str) -> None:
 
 
 def draw_marks(canvas: Canvas, geometry: Geometry, marks: Mapping[str, str], findings: Sequence[Finding]) -> None:
-    numbers: dict[str, list[str]] = {}
+    letters: dict[str, list[str]] = {}
     named = [finding for finding in findings if finding.neurons]
-    for place, finding in enumerate(named, 1):
+    for place, finding in enumerate(named):
         for name in finding.neurons:
-            numbers.setdefault(name, []).append(str(place))
-    points = {name: geometry.point(*at) for name, at in geometry.layout.positions.items() if name in {*marks, *numbers}}
+            letters.setdefault(name, []).append(_letter(place))
+    points = {name: geometry.point(*at) for name, at in geometry.layout.positions.items() if name in {*marks, *letters}}
     if not points:
         return
     width = min(2.8, max(1.6, 0.2 * geometry.radius))
@@ -55,8 +60,8 @@ def draw_marks(canvas: Canvas, geometry: Geometry, marks: Mapping[str, str], fin
     for name, point in points.items():
         if words := marks.get(name):
             _callout(canvas, geometry, point, shorten(words, 1.4 * geometry.column_pitch, CALLOUT_SIZE), CALLOUT_SIZE)
-        if name in numbers and len(named) > 1:
-            _callout(canvas, geometry, point, ",".join(numbers[name]), min(8.0, geometry.row_pitch / 1.8))
+        if name in letters and len(named) > 1:
+            _callout(canvas, geometry, point, "".join(letters[name]), min(8.0, geometry.row_pitch / 1.8))
 
 
 def _callout(canvas: Canvas, geometry: Geometry, point: tuple[float, float], words: str, size: float) -> None:
@@ -64,9 +69,12 @@ def _callout(canvas: Canvas, geometry: Geometry, point: tuple[float, float], wor
     (x, y), width, height = point, text_width(words, size) + 0.6 * size, 1.65 * size
     across, down = geometry.radius + 3 + width / 2, geometry.radius + 3 + height / 2
     inside = min(max(x, width / 2 + 1), canvas.width - width / 2 - 1)
-    sides = [(inside, y - down), (inside, y + down), (x + across, y), (x - across, y)]
-    is_crowded = geometry.row_pitch < 2 * geometry.radius + 2 * height
-    for center in sides[2:] + sides[:2] if is_crowded else sides:
+    beside = [(x + across, y), (x - across, y)]
+    corners = [
+        (x + side * (across - 2), y + up * (0.7 * geometry.radius + height / 2)) for up in (-1, 1) for side in (1, -1)
+    ]
+    is_large = geometry.radius > height  # Then the corners are clear of the edges.
+    for center in [(inside, y - down), (inside, y + down)] * is_large + corners * is_large + beside:
         if geometry.is_free(box := Box.around(*center, width, height)):
             backing = {"boxstyle": "round,pad=0.25", "facecolor": palette.MARK, "linewidth": 0}
             canvas.text(*center, words, size, color=palette.PAPER, bbox=backing, zorder=7)

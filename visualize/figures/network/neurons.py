@@ -80,7 +80,8 @@ def _contents(neurons: list[Neuron], view: View, radius: float, numbers: bool) -
     """For each neuron, lines of (words, size, drop): name and value, or only the value, or only the index."""
     values = [view.neuron_value(neuron) if numbers else None for neuron in neurons]
     if radius >= NAMED_RADIUS:
-        return [_name_and_value(neuron, value, radius) for neuron, value in zip(neurons, values, strict=True)]
+        pairs = zip(neurons, values, strict=True)
+        return [_name_and_value(neuron, value, view.symbol(neuron), radius) for neuron, value in pairs]
     words = ["" if value is None else brief(value) for value in values]
     size = min(8.5, _size_to_fit("−0.00", 1.9 * radius))
     if size < LEAST_SIZE or not any(words):
@@ -90,13 +91,15 @@ def _contents(neurons: list[Neuron], view: View, radius: float, numbers: bool) -
     return [[(text, size, 0)] if size >= LEAST_SIZE - 1.2 else [] for text, size in zip(words, sizes, strict=True)]
 
 
-def _name_and_value(neuron: Neuron, value: float | None, radius: float) -> list[tuple[str, float, float]]:
+def _name_and_value(neuron: Neuron, value: float | None, symbol: str, radius: float) -> list[tuple[str, float, float]]:
     if value is None and not neuron.is_off:
         return [(neuron.name, min(11.0, 0.56 * radius, _size_to_fit(neuron.name, 1.7 * radius)), 0)]
-    words = "off" if neuron.is_off or value is None else brief(value, 3 if radius > 20 else 2)
+    words = "off" if neuron.is_off or value is None else brief(value, 3 if radius > 24 else 2)
+    if radius > 19 and not neuron.is_off:
+        words = f"{symbol} {words}"
     name_size = min(0.43 * radius, 9.5, _size_to_fit(neuron.name, 1.4 * radius))
-    value_size = min(0.46 * radius, 10.0, _size_to_fit(words, 1.72 * radius))
-    return [(neuron.name, name_size, -0.36 * radius), (words, value_size, 0.26 * radius)]
+    value_size = min(0.46 * radius, 10.0, _size_to_fit(words, 1.8 * radius))
+    return [(neuron.name, name_size, -0.38 * radius), (words, value_size, 0.2 * radius)]
 
 
 def _size_to_fit(words: str, width: float) -> float:
@@ -111,9 +114,12 @@ def _cross(canvas: Canvas, x: float, y: float, reach: float) -> None:
 def _side_label(canvas: Canvas, geometry: Geometry, label: str, x: float, y: float, reach: float) -> None:
     """`reach` is negative for a label on the left."""
     start, size = x + reach + math.copysign(LABEL_GAP, reach), geometry.label_size
-    canvas.text(start, y, label, size, ha="left" if reach > 0 else "right")
+    canvas.text(
+        start, y, label, size, ha="left" if reach > 0 else "right", va="center" if "\n" in label else "center_baseline"
+    )
     left, right = sorted((start, start + math.copysign(text_width(label, size), reach)))
-    geometry.taken.append(Box(left, y - 0.65 * size, right, y + 0.65 * size))
+    half = 0.65 * size * (label.count("\n") + 1)
+    geometry.taken.append(Box(left, y - half, right, y + half))
 
 
 def draw_headings(canvas: Canvas, geometry: Geometry) -> None:

@@ -13,11 +13,11 @@ from neuronet.network import Network
 from visualize.figures.layout import Column
 from visualize.figures.subject import Subject, encode_targets
 
-# The title, what the edges show, and what the neurons show.
+# The title, what the edges show, what the neurons show, and the symbol for that.
 WORDS = {
-    "weights": ("Weights and biases", "weight", "bias"),
-    "activations": ("Activations", "weight", "activation"),
-    "gradients": ("Deltas and gradients", "∂loss/∂w", "δ = ∂loss/∂z"),
+    "weights": ("Weights and biases", "weight", "bias", "b"),
+    "activations": ("Activations", "weight", "activation", "a"),
+    "gradients": ("Deltas and gradients", "∂loss/∂w", "δ = ∂loss/∂z", "δ"),
 }
 
 
@@ -45,6 +45,9 @@ class View:
 
     def is_known(self, neuron: Neuron) -> bool:
         return self.known is None or neuron.name in self.known
+
+    def symbol(self, neuron: Neuron) -> str:
+        return WORDS[self.name][3] if neuron.inputs else "a"
 
     def neuron_value(self, neuron: Neuron) -> float | None:
         """An input has no bias or delta. Beside the gradients it shows its activation, a factor of theirs."""

@@ -1,0 +1,180 @@
+"""What a network with two inputs answers across the plane."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import LinearSegmentedColormap, Normalize
+from matplotlib.lines import Line2D
+
+from neuronet.core.arrays import Array
+from neuronet.errors import SettingError
+from visualize.figures import palette
+from visualize.figures.ranges import padded, view_range
+from visualize.figures.style import SMALL_SIZE, add_legend, chart_axes, name_axes, size_in_points, tint
+from visualize.figures.subject import Drawable, Subject, subject_of, thinned
+from visualize.figures.text import literal, percent, shorten
+from visualize.figures.ticks import plain_axis
+
+GRID = 200
+DEEPEST_TINT = 0.42  # The points must stand out from the shading.
+MARKERS = "os^DvP<X>"  # Nine shapes and ten colours make ninety different pairs.
+MAX_LEGEND = 26
+SHADING = LinearSegmentedColormap.from_list(
+    "shading", tint([palette.NEGATIVE, palette.ZERO, palette.POSITIVE], np.full(3, DEEPEST_TINT))
+)
+CONFIDENCE = LinearSegmentedColormap.from_list("confidence", tint(palette.MUTED, np.array([0, DEEPEST_TINT])))
+
+Range = tuple[float, float]
+
+
+def plot_boundary(
+    subject: Drawable,
+    X: Any = None,
+    y: Any = None,
+    *,
+    ax: Axes | None = None,
+    x_range: Range | None = None,
+    y_range: Range | None = None,
+    title: str | None = None,
+) -> Axes:
+    """Draw the decision boundary and the data, shaded deeper where the network is more confident.
+
+    If the targets are amounts, the shading is the first output.
+    """
+    subject = subject_of(subject, X, y)
+    if not subject.is_plane:
+        raise SettingError(
+            f"plot_boundary needs two inputs that are numbers, but the network is {subject.network.shape}. "
+            "Use plot_confusion or plot_predictions."
+        )
+    ranges = [_range(subject, axis, given) for axis, given in enumerate((x_range, y_range))]
+    xs, ys = (np.linspace(*limits, GRID) for limits in ranges)
+    inputs = plane_inputs(subject, xs, ys)
+    ax = chart_axes(ax, (6.8, 5.6))
+    ax.grid(False)
+    if subject.classes:
+        _shade_classes(ax, subject, xs, ys, subject.class_scores(inputs).reshape(GRID, GRID, -1))
+    else:
+        _shade_amounts(ax, subject, xs, ys, subject.network.predict(inputs)[:, 0].reshape(GRID, GRID))
+    handles = _draw_points(ax, subject) if subject.classes else []
+    ax.set(xlim=ranges[0], ylim=ranges[1])
+    name_axes(ax, title=_title(subject) if title is None else title, x=subject.inputs[0].name, y=subject.inputs[1].name)
+    add_legend(ax, handles)
+    return ax
+
+
+def plane_inputs(subject: Subject, xs: Array, ys: Array) -> Array:
+    """The network's inputs for a grid in the user's units, row by row from the lowest y."""
+    grids = zip(subject.inputs, np.meshgrid(xs, ys), strict=True)
+    return np.column_stack([column.encode(grid.ravel()) for column, grid in grids])
+
+
+def _range(subject: Subject, axis: int, given: Range | None) -> Range:
+    column = subject.inputs[axis]
+    values = [column.low, column.high]
+    for rows in filter(None, (subject.train, subject.test)):
+        values += list(column.decode(np.array([rows.inputs[:, axis].min(), rows.inputs[:, axis].max()])))
+    is_sparse = subject.train is not None and len(subject.train) < 20
+    return view_range(f"{'xy'[axis]}_range", given, values, margin=0.25 if is_sparse else 0.07)
+
+
+def _title(subject: Subject) -> str:
+    if not subject.classes:
+        return f"{subject.outputs[0].name} across the plane"
+    if not subject.train:
+        return "Decision boundary"
+    rows, words = subject.judged("plot_boundary")
+    right = subject.choose(subject.class_scores(rows.inputs)) == subject.true_classes(rows)
+    return f"Boundary: {percent(float(right.mean()))} of {words} right"
+
+
+def _shade_classes(ax: Axes, subject: Subject, xs: Array, ys: Array, scores: Array) -> None:
+    count, output = len(subject.classes), subject.network.layers[-1]
+    is_probability = subject.network.loss.is_cross_entropy or output.activation.needs_whole_layer
+    scores = np.nan_to_num(scores)
+    if scores.shape[2] == 1:
+        low, lead = 2 * subject.threshold - 1, scores[..., 0] - subject.threshold
+        meaning = "probability of class 1" if is_probability else "output"
+        _color_bar(ax, _image(ax, xs, ys, scores[..., 0], cmap=SHADING, vmin=low, vmax=1), meaning)
+        _outline(ax, xs, ys, lead)
+    elif count == 2:
+        lead, name = scores[..., 1] - scores[..., 0], subject.classes[1]
+        meaning = f"probability of class {name}" if is_probability else f"confidence in class {name}"
+        _color_bar(ax, _image(ax, xs, ys, (lead + 1) / 2, cmap=SHADING, vmin=0, vmax=1), meaning)
+        _outline(ax, xs, ys, lead)
+    else:
+        chosen, (second, best) = scores.argmax(axis=2), np.moveaxis(np.sort(scores, axis=2)[..., -2:], 2, 0)
+        sureness = np.clip((best - 1 / count) / (1 - 1 / count), 0, 1)
+        colors = tint(palette.class_colors(count), np.ones(count))[chosen.ravel()]
+        _image(ax, xs, ys, tint(colors, DEEPEST_TINT * sureness.ravel()).reshape(GRID, GRID, 3))
+        _color_bar(ax, ScalarMappable(Normalize(1 / count, 1), CONFIDENCE), "confidence in the chosen class")
+        for index in np.unique(chosen):
+            _outline(ax, xs, ys, scores[..., index] - np.where(chosen == index, second, best))
+
+
+def _shade_amounts(ax: Axes, subject: Subject, xs: Array, ys: Array, outputs: Array) -> None:
+    column, rows = subject.outputs[0], thinned(subject.train)[0] if subject.train else None
+    surface = column.decode(outputs)
+    targets = column.decode(rows.targets[:, 0]) if rows and rows.targets is not None else None
+    scale = {"cmap": "cividis", "norm": Normalize(*padded(surface if targets is None else targets, 0))}
+    _color_bar(ax, _image(ax, xs, ys, surface, **scale), f"{column.name} (dots: targets)" if rows else column.name)
+    if rows:
+        size = _point_size(len(rows))
+        ax.scatter(*_places(subject, rows.inputs), size, targets, edgecolors=palette.PAPER, linewidths=0.6, **scale)
+
+
+def _image(ax: Axes, xs: Array, ys: Array, values: Array, **style: Any) -> ScalarMappable:
+    extent = (xs[0], xs[-1], ys[0], ys[-1])
+    return ax.imshow(values, extent=extent, origin="lower", aspect="auto", interpolation="bilinear", **style)  # type: ignore[return-value]
+
+
+def _outline(ax: Axes, xs: Array, ys: Array, lead: Array) -> None:
+    if lead.min() < 0 < lead.max():
+        ax.contour(xs, ys, lead, levels=[0], colors=palette.INK, linewidths=1.3)
+
+
+def _color_bar(ax: Axes, shading: ScalarMappable, meaning: str) -> None:
+    assert ax.figure is not None
+    bar = ax.figure.colorbar(shading, ax=ax, fraction=0.1, pad=0.03, aspect=28, panchor=False)
+    bar.set_label(shorten(meaning, size_in_points(ax)[1], SMALL_SIZE), fontsize=SMALL_SIZE, **literal())
+    bar.ax.tick_params(labelsize=SMALL_SIZE - 1, length=2, color=palette.FAINT)
+    bar.ax.spines["outline"].set_visible(False)
+    plain_axis(bar.ax.yaxis)
+
+
+def _places(subject: Subject, inputs: Array) -> list[Array]:
+    return [column.decode(values) for column, values in zip(subject.inputs, inputs.T, strict=True)]
+
+
+def _point_size(count: int) -> float:
+    return float(np.interp(count, [4, 50, 400, 4000], [130, 45, 24, 7]))
+
+
+def _draw_points(ax: Axes, subject: Subject) -> list[Line2D]:
+    """Returns the legend's entries. Test rows have a dark rim."""
+    colors, remark = palette.class_colors(len(subject.classes)), ""
+    for all_rows, rim in ((subject.train, palette.PAPER), (subject.test, palette.INK)):
+        if all_rows:
+            rows, left_out = thinned(all_rows)
+            remark, true, size = remark or left_out, subject.true_classes(rows), _point_size(len(subject.train or rows))
+            style: dict[str, Any] = {
+                "edgecolors": rim,
+                "linewidths": min(0.8, size / 35),
+                "rasterized": len(rows) > 1000,
+            }
+            for index in np.unique(true):
+                xs, ys = _places(subject, rows.inputs[true == index])
+                ax.scatter(xs, ys, size, color=colors[index], marker=MARKERS[index % len(MARKERS)], zorder=3, **style)
+
+    def entry(label: str, marker: str, fill: str, rim: str = palette.PAPER) -> Line2D:
+        return Line2D([], [], linestyle="", marker=marker, markersize=7.5, mfc=fill, mec=rim, mew=0.8, label=label)
+
+    names = subject.classes[:MAX_LEGEND]
+    entries = [entry(name, MARKERS[index % len(MARKERS)], colors[index]) for index, name in enumerate(names)]
+    if more := len(subject.classes) - len(names):
+        entries.append(entry(f"{more:,} more", "", "none"))
+    if subject.test:
+        entries.append(entry("test row", "o", "none", palette.INK))
+    return entries + [entry(remark.strip(" ()"), "", "none")] * bool(remark)

@@ -1,0 +1,50 @@
+"""The words and scores at the top of a report."""
+
+import numpy as np
+
+from neuronet.core.arrays import counted
+from visualize.figures.subject import Subject
+from visualize.figures.text import listed, number, one_line, percent
+
+OPTIMIZERS = {"lm": "Levenberg–Marquardt", "sgd": "SGD", "adam": "Adam", "rmsprop": "RMSprop"}
+STOPS = {"interrupted": ", interrupted", "diverged": ", diverged", "early_stopping": ", stopped early"}
+
+
+def describe(subject: Subject) -> str:
+    """Such as '1-15-15-1 · tanh · 286 parameters · Adam, 100 epochs'."""
+    network, history = subject.network, subject.history
+    functions = dict.fromkeys(one_line(layer.activation.name) for layer in network.layers[1:-1] or network.layers[1:])
+    shape = network.shape if len(network.layers) <= 7 else counted(len(network.layers), "layer")
+    parts = [shape, listed(list(functions), 3), counted(network.parameter_count, "parameter")]
+    if history.loss:
+        method = f"{OPTIMIZERS.get(history.optimizer, history.optimizer)}, " if history.optimizer else ""
+        parts.append(f"{method}{counted(history.epochs, 'epoch')}{STOPS.get(history.stop_reason, '')}")
+    return " · ".join(parts)
+
+
+def scores(subject: Subject) -> list[tuple[str, str]]:
+    """(value, meaning) for up to three scores. They come from the rows if there are any, to match the panels."""
+    metrics = _measured(subject) if subject.train else subject.model.metrics if subject.model else {}
+    is_formula = subject.model is not None and subject.model.source == "formula"
+    parts = {
+        "train": "on the data" if subject.is_given else "in training",
+        "test": "between the points" if is_formula else "on test rows",
+    }
+    found = [
+        (write(metrics[key]), f"{name} {where}")
+        for score, name, write in (("accuracy", "accuracy", percent), ("rmse", "RMSE", number))
+        for part, where in parts.items()
+        if (key := f"{part}_{score}") in metrics
+    ]
+    return found[1::2] if len(found) == 4 else found
+
+
+def _measured(subject: Subject) -> dict[str, float]:
+    metrics = {}
+    for part, rows in (("train", subject.train), ("test", subject.test)):
+        if rows and subject.classes and not subject.is_curve:
+            chosen = subject.choose(subject.class_scores(rows.inputs))
+            metrics[f"{part}_accuracy"] = float(np.mean(chosen == subject.true_classes(rows)))
+        elif rows:
+            metrics[f"{part}_rmse"] = subject.rmse(rows, subject.amounts)
+    return metrics

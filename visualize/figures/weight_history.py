@@ -1,0 +1,93 @@
+"""How the weights moved during training."""
+
+import math
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from neuronet.core.arrays import Array
+from neuronet.core.neuron import Neuron
+from neuronet.errors import DataError
+from neuronet.training.history import History, Snapshot
+from visualize.figures import palette
+from visualize.figures.loss import epoch_axis
+from visualize.figures.style import add_legend, chart_axes, name_axes
+from visualize.figures.subject import Drawable, Subject, subject_of
+
+MAX_LINES, MAX_NAMED_LINES = 240, 10
+
+
+def snapshots_of(subject: Subject, picture: str) -> list[Snapshot]:
+    snapshots = subject.history.snapshots
+    if not snapshots:
+        raise DataError(
+            f"{picture} needs the weights from during training, and there are none. Pass history=, which fit "
+            "returns; a model file does not keep them."
+        )
+    if len(snapshots[0].values) != len(subject.network.parameters):
+        raise DataError(f"This history is not that of network {subject.network.shape}. Pass the one from its own fit.")
+    return snapshots
+
+
+def plot_weight_history(
+    subject: Drawable, history: History | None = None, *, ax: Axes | None = None, neuron: Neuron | str | None = None
+) -> Axes:
+    """Plot each weight over the epochs, coloured by layer; or only the weights of one `neuron`.
+
+    Of very many weights, those that moved most are shown.
+    """
+    subject = subject_of(subject, history=history)
+    snapshots, network = snapshots_of(subject, "plot_weight_history"), subject.network
+    epochs, paths = [snapshot.epoch for snapshot in snapshots], np.array([snapshot.values for snapshot in snapshots])
+    chosen = None if neuron is None else network[getattr(neuron, "name", str(neuron))]
+    groups = _neuron_groups(subject, chosen) if chosen else _layer_groups(subject)
+    groups = {name: places[~network.parameters.cut[places]] for name, places in groups.items()}
+    moved = np.ptp(paths, axis=0)
+    shown = {
+        name: places[np.argsort(-moved[places], kind="stable")[: max(1, MAX_LINES // len(groups))]]
+        for name, places in groups.items()
+    }
+    count, total = (sum(map(len, group.values())) for group in (shown, groups))
+
+    ax = chart_axes(ax, (7.5, 4.8))
+    width, alpha = (float(np.interp(count, [10, MAX_LINES], ends)) for ends in ([1.9, 0.8], [0.95, 0.5]))
+    handles = []
+    for index, (name, places) in enumerate(shown.items()):
+        style: dict[str, Any] = {"color": palette.series_color(index), "marker": "o" if len(epochs) == 1 else ""}
+        for place in places:
+            dashes = "--" if network.parameters.is_bias[place] else "-"
+            ax.plot(epochs, paths[:, place], linestyle=dashes, linewidth=width, alpha=alpha, **style)
+        handles.append(Line2D([], [], linewidth=2, label=name, linestyle="--" if name == "bias" else "-", **style))
+    if "bias" not in groups and any(network.parameters.is_bias[places].any() for places in shown.values()):
+        handles.append(Line2D([], [], color=palette.MUTED, linestyle="--", label="biases"))
+    epoch_axis(ax, epochs[-1], first=epochs[0])
+    title = f"Weights {f'of {chosen.name} ' if chosen else ''}during training"
+    name_axes(ax, title=title + f": the {count} of {total:,} that moved most" * (count < total), x="epoch", y="value")
+    add_legend(ax, handles)
+    return ax
+
+
+def _layer_groups(subject: Subject) -> dict[str, Array]:
+    """Places in the flat parameters, by layer. A very deep network's layers are taken several at a time."""
+    layers, groups = subject.network.layers[1:], {}
+    step = math.ceil(len(layers) / MAX_NAMED_LINES)
+    for first, last in ((layers[start], layers[start : start + step][-1]) for start in range(0, len(layers), step)):
+        name = (
+            f"layers {first.index}–{last.index}"
+            if last is not first
+            else f"hidden {first.index}"
+            if first.next
+            else "output"
+        )
+        groups[name] = np.arange(first.block.start, last.block.stop)
+    return groups
+
+
+def _neuron_groups(subject: Subject, neuron: Neuron) -> dict[str, Array]:
+    neuron.position(0)  # Refuses an input, which has no weights.
+    if len(neuron.inputs) >= MAX_NAMED_LINES:
+        return {"weights": neuron.positions}
+    names = [f"from {name}" for name in subject.names(neuron.layer.previous)] + ["bias"] * neuron.layer.has_bias
+    return dict(zip(names, neuron.positions[:, None], strict=True))
