@@ -241,7 +241,7 @@ class Debugger(Navigator):
         quantity = parse_quantity(text, self._trainer)
         if quantity.field != "weight" or quantity.absolute:
             raise SettingError(f"{shown(text)} is computed, so it cannot be set. Set a weight or a bias instead.")
-        assert quantity.task and quantity.task.neuron and quantity.source is not None
+        assert quantity.task and quantity.task.neuron
         quantity.task.neuron.set_weight(quantity.source, value)
         return self.refresh()
 

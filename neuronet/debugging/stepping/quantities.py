@@ -15,17 +15,14 @@ from neuronet.errors import LimitError, SettingError, shown
 MOST_CHARACTERS = 500
 EXAMPLES = "h1.0.z, h1.0.a, h1.0.delta, h1.0.bias, h1.0.w[x0], h1.0.grad[x0], loss, value, epoch, sample or row"
 NEURON = r"(?:[xy]|h\d+\.)\d+"
+# Each spelling's field, and the phase that computes it.
 FIELDS: dict[str, tuple[str, Phase]] = {
-    spelling: (name, phase)
-    for name, phase, spellings in (
-        ("z", "forward", "z"),
-        ("activation", "forward", "a activation output"),
-        ("delta", "backward", "delta δ"),
-        ("gradient", "backward", "grad gradient g weight_gradients bias_gradient"),
-        ("weight", "update", "w weight weights b bias"),
-    )
-    for spelling in spellings.split()
-}  # type: ignore[misc]
+    "z": ("z", "forward"),
+    **dict.fromkeys(("a", "activation", "output"), ("activation", "forward")),
+    **dict.fromkeys(("delta", "δ"), ("delta", "backward")),
+    **dict.fromkeys(("g", "grad", "gradient", "weight_gradients", "bias_gradient"), ("gradient", "backward")),
+    **dict.fromkeys(("w", "weight", "weights", "b", "bias"), ("weight", "update")),
+}
 COMPARISONS: dict[str, Callable[[float, float], bool]] = {
     "<=": operator.le, ">=": operator.ge, "==": operator.eq, "!=": operator.ne,
     "<": operator.lt, ">": operator.gt, "=": operator.eq,
@@ -38,7 +35,7 @@ class Quantity:
 
     field: str
     task: Task | None = None  # The step that computes it; None if that is not one particular step.
-    source: str | int | None = None  # For a weight or its gradient: where it comes from, or "bias".
+    source: str | int = ""  # For a weight or its gradient: where it comes from, or "bias".
     absolute: bool = False
 
     def read(self, trainer: Trainer, step: Step | None) -> float | None:
@@ -117,12 +114,12 @@ def parse_quantity(text: str, trainer: Trainer) -> Quantity:
     return Quantity(field, Task(phase, neuron), _source(neuron, spelling, match[3]), absolute)
 
 
-def _source(neuron: Neuron, spelling: str, given: str | None) -> str | int | None:
+def _source(neuron: Neuron, spelling: str, given: str | None) -> str | int:
     if FIELDS[spelling][0] not in ("weight", "gradient") or spelling[0] == "b":
         if given is not None:
             raise SettingError(f"{neuron.name}.{spelling} is one number. Leave out the [{shown(given)}].")
         if spelling[0] != "b":
-            return None
+            return ""
         given = BIAS
     if given is None:
         raise SettingError(f"Say which weight, such as {neuron.name}.{spelling}[{neuron.inputs[0].name}].")
