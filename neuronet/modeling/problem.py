@@ -13,6 +13,14 @@ class Rows(NamedTuple):
     inputs: Array  # (samples, inputs)
     targets: Array  # (samples, outputs), or a flat array of class indices
 
+    @property
+    def ranking(self) -> Array:
+        """Each row's class or first target: what a fair split spreads evenly."""
+        return self.targets if self.targets.ndim == 1 else self.targets[:, 0]
+
+    def part(self, chosen: Array) -> "Rows":
+        return Rows(self.inputs[chosen], self.targets[chosen])
+
 
 @dataclass(kw_only=True, repr=False)
 class Problem:

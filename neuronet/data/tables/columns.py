@@ -100,7 +100,7 @@ def _checked(column: pd.Series) -> pd.Series:
     values = column.to_numpy()
     if np.isinf(values).any():
         raise _mistyped(column, np.isinf(values), None)
-    is_whole = (values == np.round(values)).all() and (np.abs(values) < 2**53).all()
+    is_whole = all((part == np.round(part)).all() for part in (values[:100], values)) and (np.abs(values) < 2**53).all()
     return column.astype(np.int64) if is_whole else column
 
 

@@ -1,9 +1,11 @@
 """Find what separates the cells: the separator that gives even rows of sensible cells."""
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from neuronet.data.tables.cells import NO_NUMBER, is_blank, read_number
 from neuronet.data.tables.options import option
@@ -14,6 +16,7 @@ WIDE_GAPS = "  "  # tabs or two spaces and more, so that a cell can hold single 
 ONE_COLUMN = "\x1f"  # a character that no table holds
 
 _NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " ", "whitespace": " "}
+_LETTER_OR_DIGIT = re.compile(rb"\w")
 _RUN_TOGETHER = re.compile(r"[,;\t|]|[0-9]\s+[-0-9]")
 
 
@@ -27,9 +30,20 @@ def split_rows(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
         yield from reader
     except csv.Error as error:
         raise DataError(
-            f"A cell that reaches line {reader.line_num:,} is longer than {csv.field_size_limit():,} "
-            "characters. Look for a quotation mark above it that is never closed."
+            f"A cell is longer than the limit of {csv.field_size_limit():,} characters. "
+            "Look for a quotation mark that is never closed."
         ) from error
+
+
+def unusual_rows(content: bytes, separator: str, width: int) -> Iterator[tuple[int, list[str]]]:
+    """The place and cells of each row that may be blank or not `width` long. Counting spares splitting the rest."""
+    mark, lines = separator.encode(), io.BytesIO(content)
+    for place, line in enumerate(lines):
+        parts = line.split(b'"')
+        bare = line if len(parts) == 1 else b"_".join(parts[::2])
+        cells = len(bare.split()) if separator == WHITESPACE else bare.count(mark) + 1
+        if cells != width or len(parts) % 2 == 0 or not _LETTER_OR_DIGIT.search(line):
+            yield place, next(split_rows(map(bytes.decode, chain([line], lines)), separator))
 
 
 def gaps_to_tabs(text: str) -> str:

@@ -40,11 +40,15 @@ class TableText:
         import pandas as pd
 
         body = self._body()
+        lines = body.count(b"\n") + 1
+        _check_cells(lines * self.layout.width)
         sample = list(islice(self._rows(body), _SAMPLE_LINES))
         cells = [cell for row in sample[:: 1 + self.layout.width // 10] for cell in row]
         mark = self.options.get("decimal") or decimal_mark(map(read_number, cells))
         plain = self._plain_columns(sample, mark or ".")
-        raw, blank = self._parse_checked(body, plain, mark or ".")
+        widest, blank = self._check_rows(body)
+        _check_cells(lines * widest)
+        raw = self._parse(body, widest, plain, mark or ".")
 
         names = self._names(raw, len(blank))
         chosen = self.options.get("text_columns") or ()
@@ -96,7 +100,7 @@ class TableText:
         top = re.match(rb'\s*(?:"?sep=.*\n)?(?:#.*\n|\n)*', self.content)
         end = top.end() if top else 0
         comment = rb"^(?:```.*|# [^\n%b]*)$" % re.escape(self.separator.strip(" ").encode())
-        if self.content.find(b"# ", end) >= 0 or b"```" in self.content:
+        if self.content.find(b"#", end) >= 0 or b"`" in self.content:
             self.content = self.content[:end] + re.sub(comment, b"", self.content[end:], flags=re.MULTILINE)
         if end:
             self.content = re.sub(rb'\A"?sep=.*', b"", self.content)
@@ -137,7 +141,8 @@ class TableText:
         file = io.BytesIO(self.content)
         for _ in islice(dialects.split_rows(map(bytes.decode, file), self.separator), self.layout.start):
             pass
-        if not (body := file.read()).strip():
+        self.content = body = file.read()  # The rest is no longer needed, and may be large.
+        if not body:
             raise DataError("It has a header but no rows of data. If its only row is data, give --no-header.")
         return body
 
@@ -147,31 +152,16 @@ class TableText:
         columns = zip(*(row for row in sample[:30] if len(row) == self.layout.width), strict=True)
         return {i for i, cells in enumerate(columns) if all(c in _COMMON_GAPS or plain.fullmatch(c) for c in cells)}
 
-    def _parse_checked(self, body: bytes, plain: set[int], mark: str) -> tuple[pd.DataFrame, list[int]]:
-        """The cells, and which rows are blank. pandas would pad a short row in silence, so rows are
-        counted one by one unless the number of separators and a full last column prove them even."""
-        width, lines = self.layout.width, body.count(b"\n") + 1
-        _check_cells(lines * width)
-        if self.separator != dialects.WHITESPACE and body.count(self.separator.encode()) == lines * (width - 1):
-            try:
-                raw = self._parse(body, width, plain, mark)
-            except DataError:
-                self._check_rows(body)
-                raise
-            return raw, self._check_rows(body)[1] if raw[width - 1].isna().any() or width == 1 else []
-        widest, blank = self._check_rows(body)
-        _check_cells(lines * widest)
-        return self._parse(body, widest, plain, mark), blank
-
     def _check_rows(self, body: bytes) -> tuple[int, list[int]]:
+        """The most cells in a row, and which rows are blank. pandas would pad a short row in silence."""
         width = widest = self.layout.width
         needed = len(self.layout.names or []) or width
         blank = []
-        for place, row in enumerate(self._rows(body)):
+        for place, row in dialects.unusual_rows(body, self.separator, width):
             widest = max(widest, len(row))
-            if not (row and row[0].strip()) and is_blank(row):
+            if is_blank(row):
                 blank.append(place)
-            elif len(row) < min(width, needed) or (len(row) > width and not is_blank(row[width:])):
+            elif len(row) < min(width, needed) or not is_blank(row[width:]):
                 raise DataError(
                     f"Row {self.layout.start + place + 1} has {counted(len(row), 'cell')}, but most have "
                     f"{width}: {shown(self.separator.join(row))}. Write NA for a missing value, and put "

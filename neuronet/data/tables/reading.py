@@ -62,7 +62,9 @@ def read_table_bytes(content: bytes, name: str, **options: Unpack[ReadOptions]) 
             text, notes = _decode(content, options.get("encoding"))
         content = text.lstrip("\ufeff").encode(errors="replace")
         del text
-        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n").replace(b"\0", b"").rstrip(b"\x1a")
+        if b"\r" in content:
+            content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        content = content.replace(b"\0", b"").rstrip(b"\x1a")
         table = TableText(content, options).frame()
     except (DataError, LimitError) as error:
         raise type(error)(f"Cannot read {shown(name, 200)}. {error}") from error.__cause__
