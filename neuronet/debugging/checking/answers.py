@@ -1,0 +1,87 @@
+"""What comes back from the code under test: new weights, or a failure."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, Protocol
+
+import numpy as np
+
+from neuronet.core.arrays import Array, counted
+from neuronet.debugging.checking.probes import Probe
+from neuronet.errors import shown
+
+FailureKind = Literal["crash", "hang", "shape", "not_finite"]
+
+
+class Answer(NamedTuple):
+    """The weights, as (neurons, inputs), and the biases after one step."""
+
+    weights: list[Array]
+    biases: list[Array]
+
+
+@dataclass
+class Failure(Exception):
+    """A call that gave no usable numbers."""
+
+    kind: FailureKind
+    probe: Probe
+    detail: str
+    cause: type[BaseException] | None = None  # What the code raised.
+    neuron: str | None = None  # The first, in backward order, that came back as NaN or inf.
+
+    def __str__(self) -> str:
+        return f"On {self.probe}, the code {self.detail}"
+
+
+@dataclass(frozen=True)
+class Form:
+    """How the code takes its arguments and gives its result."""
+
+    in_out: bool = False  # Its matrices are (inputs, neurons).
+    gradients: bool = False  # It returns gradients instead of new weights.
+    flat: bool = False  # It takes its one sample as flat arrays instead of as one row.
+
+    def matrices(self, probe: Probe) -> list[Array]:
+        """Copies of the probe's weights, in the code's layout."""
+        return [(matrix.T if self.in_out else matrix).copy() for matrix in probe.weights]
+
+    def read(self, probe: Probe, weights: Any, biases: Any) -> Answer:
+        """The code's result as new weights in neuronet's layout, or a Failure."""
+        matrices = _arrays(probe, "weights", weights, self.matrices(probe))
+        answer = Answer([m.T if self.in_out else m for m in matrices], _arrays(probe, "biases", biases, probe.biases))
+        _require_finite(probe, answer)
+        if not self.gradients:
+            return answer
+        pairs = zip((probe.weights, probe.biases), answer, strict=True)
+        return Answer(*([old - probe.rate * g for old, g in zip(*pair, strict=True)] for pair in pairs))
+
+
+class Runner(Protocol):
+    def run(self, probes: list[Probe], form: Form, timeout: float | None) -> Iterator[Answer]:
+        """Call the code on each probe in turn. Raises a Failure at the first that fails."""
+
+
+def _require_finite(probe: Probe, answer: Answer) -> None:
+    for layer in reversed(range(len(answer.weights))):
+        for index, row in enumerate(np.column_stack([answer.weights[layer], answer.biases[layer]])):
+            if not np.isfinite(row).all():
+                name = f"y{index}" if layer == len(answer.weights) - 1 else f"h{layer + 1}.{index}"
+                value = "NaN" if np.isnan(row).any() else "inf"
+                raise Failure("not_finite", probe, f"returned {value} for {name}", neuron=name)
+
+
+def _arrays(probe: Probe, name: str, given: Any, like: list[Array]) -> list[Array]:
+    try:
+        arrays = [np.asarray(entry, dtype=float).copy() for entry in given]
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise Failure("shape", probe, f"returned {name} that are not arrays of numbers: {shown(error, 160)}") from None
+    if len(arrays) != len(like):
+        raise Failure("shape", probe, f"returned {name} for {counted(len(arrays), 'layer')} instead of {len(like)}")
+    for index, (array, wanted) in enumerate(zip(arrays, like, strict=True)):
+        is_vector = wanted.ndim == 1 and array.size == wanted.size == max(array.shape, default=1)
+        if array.shape != wanted.shape and not is_vector:
+            raise Failure(
+                "shape", probe, f"returned {name}[{index}] with shape {array.shape} instead of {wanted.shape}"
+            )
+    return [array.reshape(wanted.shape) for array, wanted in zip(arrays, like, strict=True)]
