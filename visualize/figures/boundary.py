@@ -12,7 +12,7 @@ from neuronet.core.arrays import Array
 from neuronet.errors import SettingError
 from visualize.figures import palette
 from visualize.figures.ranges import padded, view_range
-from visualize.figures.style import SMALL_SIZE, add_legend, chart_axes, name_axes, size_in_points, tint
+from visualize.figures.style import SIGNED, SMALL_SIZE, add_legend, chart_axes, name_axes, size_in_points, tint
 from visualize.figures.subject import Drawable, Subject, subject_of, thinned
 from visualize.figures.text import literal, percent, shorten
 from visualize.figures.ticks import plain_axis
@@ -118,11 +118,19 @@ def _shade_amounts(ax: Axes, subject: Subject, xs: Array, ys: Array, outputs: Ar
     column, rows = subject.outputs[0], thinned(subject.train)[0] if subject.train else None
     surface = column.decode(outputs)
     targets = column.decode(rows.targets[:, 0]) if rows and rows.targets is not None else None
-    scale = {"cmap": "cividis", "norm": Normalize(*padded(surface if targets is None else targets, 0))}
+    scale = _amount_scale(*padded(surface if targets is None else targets, 0))
     _color_bar(ax, _image(ax, xs, ys, surface, **scale), f"{column.name} (dots: targets)" if rows else column.name)
     if rows:
         size = _point_size(len(rows))
-        ax.scatter(*_places(subject, rows.inputs), size, targets, edgecolors=palette.PAPER, linewidths=0.6, **scale)
+        ax.scatter(*_places(subject, rows.inputs), size, targets, edgecolors=palette.INK, linewidths=0.4, **scale)
+
+
+def _amount_scale(low: float, high: float) -> dict[str, Any]:
+    """Blue for positive and orange for negative, here too."""
+    if low < 0 < high:
+        return {"cmap": SIGNED, "norm": Normalize(-max(-low, high), max(-low, high))}
+    colors = [palette.ZERO, palette.POSITIVE] if high > 0 else [palette.NEGATIVE, palette.ZERO]
+    return {"cmap": LinearSegmentedColormap.from_list("amount", colors), "norm": Normalize(low, high)}
 
 
 def _image(ax: Axes, xs: Array, ys: Array, values: Array, **style: Any) -> ScalarMappable:
@@ -172,6 +180,7 @@ def _draw_points(ax: Axes, subject: Subject) -> list[Line2D]:
         return Line2D([], [], linestyle="", marker=marker, markersize=7.5, mfc=fill, mec=rim, mew=0.8, label=label)
 
     names = subject.classes[:MAX_LEGEND]
+    names = [f"class {name}" for name in names] if len(names) <= 4 and max(map(len, names)) <= 2 else names
     entries = [entry(name, MARKERS[index % len(MARKERS)], colors[index]) for index, name in enumerate(names)]
     if more := len(subject.classes) - len(names):
         entries.append(entry(f"{more:,} more", "", "none"))

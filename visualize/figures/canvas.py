@@ -106,12 +106,8 @@ class Canvas:
         return text
 
     def image(self, box: Box, values: Array, **style: Any) -> AxesImage:
-        is_coarse = max(values.shape[0] / box.height, values.shape[1] / box.width) <= 1
         extent = (box.left, box.right, box.bottom, box.top)
-        interpolation = "nearest" if is_coarse else "auto"
-        return self.ax.imshow(
-            values, extent=extent, origin="upper", aspect="equal", interpolation=interpolation, **style
-        )
+        return self.ax.imshow(values, extent=extent, origin="upper", aspect="equal", interpolation="nearest", **style)
 
     def footnote(self, words: str, *, color: str = palette.MUTED) -> None:
         """Write above the footnotes so far."""

@@ -10,9 +10,10 @@ from visualize.figures import palette
 from visualize.figures.canvas import TextScaler
 from visualize.figures.style import SMALL_SIZE, given_or_new_axes, make_room, name_axes, size_in_points, tint
 from visualize.figures.subject import Drawable, subject_of
-from visualize.figures.text import literal, percent, shorten, text_width
+from visualize.figures.text import fit_names, literal, percent, text_width
 
 MAX_CLASSES = 26
+FEW_CLASSES = 6  # The cells of so few may be wider than high, to make room for the names.
 USUAL_TICK_ROOM = 26.0  # Points that any axes has beside it for its tick labels.
 
 
@@ -32,8 +33,9 @@ def plot_confusion(
     totals = np.bincount(true, minlength=len(subject.classes))[shown]
 
     side = float(np.interp(len(shown), [2, MAX_CLASSES], [4.6, 8]))
-    ax = given_or_new_axes(ax, (side + 0.3, side))
-    _name_classes(ax, [subject.classes[index] for index in shown])
+    names = [subject.classes[index] for index in shown]
+    ax = given_or_new_axes(ax, (side + min(2, 0.1 * max(map(len, names))), side))
+    _name_classes(ax, names)
     _draw_cells(ax, counts, totals)
     left_out = len(subject.classes) - len(shown)
     remark = f" (the {len(shown)} most confused of {len(subject.classes):,})" if left_out else ""
@@ -48,42 +50,47 @@ def _most_confused(true: Array, chosen: Array, count: int) -> Array:
     return np.sort(np.argsort(-mistakes, kind="stable")[:MAX_CLASSES])
 
 
+def _matrix_size(ax: Axes, classes: int) -> tuple[float, float]:
+    width, height = size_in_points(ax)
+    return min(width, height * (2 if classes <= FEW_CLASSES else 1)), min(width, height)
+
+
 def _name_classes(ax: Axes, names: list[str]) -> None:
     """Names that are wider than their columns stand on end."""
-    side = min(size_in_points(ax))
-    size = min(SMALL_SIZE + 0.5, 0.6 * side / len(names))
-    names = [shorten(name, max(0.36 * side, 2 * size), size) for name in names]
+    size = min(SMALL_SIZE + 0.5, 0.6 * _matrix_size(ax, len(names))[1] / len(names))
+    names = fit_names(names, max(0.3 * _matrix_size(ax, len(names))[0], 2 * size), size)
     widest = max(text_width(name, size) for name in names)
     make_room(ax, left=max(0, widest - USUAL_TICK_ROOM))
-    is_upright = widest > 0.9 * min(size_in_points(ax)) / len(names)
+    is_upright = widest > 0.93 * _matrix_size(ax, len(names))[0] / len(names)
     make_room(ax, bottom=max(0, widest - size) * is_upright)
     ax.set_xticks(range(len(names)), names, fontsize=size, rotation=90 * is_upright, **literal())
     ax.set_yticks(range(len(names)), names, fontsize=size, **literal())
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
     ax.grid(False)
+    ax.set_anchor("N")
 
 
 def _draw_cells(ax: Axes, counts: Array, totals: Array) -> None:
     """Mistakes have a scale of their own, or a good network's would not show at all."""
     shares, is_right = counts / np.maximum(totals, 1)[:, None], np.eye(len(counts), dtype=bool)
-    worst = max(0.15, shares[~is_right].max(initial=0))
+    worst = max(0.06, shares[~is_right].max(initial=0))
     strength = np.where(is_right, shares, (0.1 + 0.65 * shares / worst) * (counts > 0))
     colors = np.where(is_right, palette.POSITIVE, palette.NEGATIVE).ravel().tolist()
+    width, height = _matrix_size(ax, len(counts))
     ax.imshow(
         tint(colors, strength.ravel()).reshape(*counts.shape, 3),
         origin="upper",
-        aspect="equal",
+        aspect=height / width,
         interpolation="nearest",
     )
     borders = np.arange(len(counts) - 1) + 0.5
     for draw_lines in (ax.hlines, ax.vlines):
         draw_lines(borders, -0.5, len(counts) - 0.5, color=palette.PAPER, linewidth=1)
-    side = min(size_in_points(ax))
-    cell, scaler = side / len(counts), TextScaler(ax, side)
+    scaler = TextScaler(ax, width)
     for (row, column), count in np.ndenumerate(counts):
-        size = min(15.0, 0.56 * cell, 0.92 * cell / text_width(str(max(count, 10)), 1))
-        if size >= 4 and (count or len(counts) <= 6):
+        size = min(15.0, 0.5 * height / len(counts), 0.92 * width / len(counts) / text_width(str(max(count, 10)), 1))
+        if size >= 4 and (count or len(counts) <= FEW_CLASSES):
             is_dark = row == column and strength[row, column] > 0.7
             color = palette.PAPER if is_dark else palette.INK if count else palette.FAINT
             text = ax.text(

@@ -12,9 +12,17 @@ from neuronet.data.formula import parse_formula
 from neuronet.errors import DataError, SettingError, whole_number
 from visualize.figures import palette
 from visualize.figures.ranges import padded, view_range
-from visualize.figures.style import add_legend, chart_axes, name_axes, split_axes, strip_below
+from visualize.figures.style import (
+    LABEL_SIZE,
+    add_legend,
+    chart_axes,
+    name_axes,
+    size_in_points,
+    split_axes,
+    strip_below,
+)
 from visualize.figures.subject import Drawable, Subject, subject_of, thinned
-from visualize.figures.text import number
+from visualize.figures.text import number, text_width
 
 CURVE_POINTS = 800
 MAX_PANELS = 3
@@ -82,21 +90,22 @@ def _formula(subject: Subject) -> Callable[[Array], Array] | None:
 
 def dots(count: int) -> dict[str, Any]:
     """The more points there are, the smaller and fainter each is."""
-    size, alpha = (float(np.interp(count, [30, 300, 4000], ends)) for ends in ([40, 22, 5], [0.85, 0.5, 0.3]))
+    size, alpha = (float(np.interp(count, [30, 300, 4000], ends)) for ends in ([40, 22, 5], [0.95, 0.75, 0.45]))
     return {"s": size, "alpha": alpha, "linewidths": 0, "rasterized": count > 1000}
 
 
 def _draw_data(ax: Axes, strip: Axes | None, subject: Subject) -> None:
     (x_column,), (y_column,) = subject.inputs, subject.outputs
     is_formula = subject.model is not None and subject.model.source == "formula"
-    parts = [(subject.train, "data" if is_formula or not subject.test else "training data", palette.TRAINING)]
-    parts += [] if is_formula else [(subject.test, "test data", palette.series_color(2))]
+    parts = [(subject.train, "data" if is_formula or not subject.test else "training data", palette.DATA)]
+    parts += [] if is_formula else [(subject.test, "test data", palette.INK)]
     errors = [0.0]
     for all_rows, name, color in parts:
         if all_rows:
             rows, remark = thinned(all_rows)
             xs, targets = x_column.decode(rows.inputs[:, 0]), _targets(rows)[:, 0]
-            style = dots(len(rows)) | {"color": color}
+            style = dots(len(subject.train or rows)) | {"color": color}
+            style["s"] *= 0.5 if all_rows is subject.test else 1
             ax.scatter(xs, y_column.decode(targets), label=name + remark, **style)
             if strip:
                 residuals = (targets - subject.network.predict(rows.inputs)[:, 0]) * y_column.scale
@@ -139,7 +148,8 @@ def plot_predictions(
         _draw_predictions(panel, subject, index)
         rmse = number(subject.rmse(rows, [index]))
         title = f"Predictions: RMSE {rmse} on {words}" if count == 1 else f"Output {place + 1} of {count}: RMSE {rmse}"
-        name_axes(panel, title=title, x=f"true {column.name}", y=f"predicted {column.name}")
+        is_short = text_width(f"predicted {column.name}", LABEL_SIZE) < size_in_points(panel)[1]
+        name_axes(panel, title=title, x=f"true {column.name}", y=f"predicted {column.name * is_short}")
         add_legend(panel)
     return ax
 
@@ -153,7 +163,7 @@ def _draw_predictions(ax: Axes, subject: Subject, index: int) -> None:
             true = column.decode(_targets(rows)[:, index])
             predicted = column.decode(subject.network.predict(rows.inputs)[:, index])
             style = dots(len(subject.train or rows))
-            style["alpha"] *= 0.55 if subject.test and all_rows is subject.train else 1
+            style["alpha"] *= 0.4 if subject.test and all_rows is subject.train else 1
             ax.scatter(true, predicted, color=color, label=("data" if subject.is_given else name) + remark, **style)
             extremes += [*true, *predicted]
     limits = padded(extremes, 0.05)

@@ -6,7 +6,6 @@ from neuronet.core.arrays import counted
 from visualize.figures.subject import Subject
 from visualize.figures.text import listed, number, one_line, percent
 
-OPTIMIZERS = {"lm": "Levenberg–Marquardt", "sgd": "SGD", "adam": "Adam", "rmsprop": "RMSprop"}
 STOPS = {"interrupted": ", interrupted", "diverged": ", diverged", "early_stopping": ", stopped early"}
 
 
@@ -17,13 +16,14 @@ def describe(subject: Subject) -> str:
     shape = network.shape if len(network.layers) <= 7 else counted(len(network.layers), "layer")
     parts = [shape, listed(list(functions), 3), counted(network.parameter_count, "parameter")]
     if history.loss:
-        method = f"{OPTIMIZERS.get(history.optimizer, history.optimizer)}, " if history.optimizer else ""
+        name = history.optimizer.partition("(")[0].replace("LevenbergMarquardt", "Levenberg–Marquardt")
+        method = f"{name}, " if name else ""
         parts.append(f"{method}{counted(history.epochs, 'epoch')}{STOPS.get(history.stop_reason, '')}")
     return " · ".join(parts)
 
 
 def scores(subject: Subject) -> list[tuple[str, str]]:
-    """(value, meaning) for up to three scores. They come from the rows if there are any, to match the panels."""
+    """(value, meaning) for the scores. They come from the rows if there are any, to match the panels."""
     metrics = _measured(subject) if subject.train else subject.model.metrics if subject.model else {}
     is_formula = subject.model is not None and subject.model.source == "formula"
     parts = {

@@ -13,6 +13,7 @@ from neuronet.errors import whole_number
 
 CONDENSED_ROWS = 17  # A layer that cannot be shown whole gains nothing from more rows than this.
 MAX_STRETCH = 2.5  # How much further apart a short layer's neurons may be than those of the tallest.
+ROOMY_PITCH = 0.12  # They may always be this far apart.
 
 
 class Gap(NamedTuple):
@@ -123,7 +124,7 @@ def _multipartite(heights: list[int]) -> list[tuple[float, list[float], float]]:
     step = places[1, 0][0] - left  # NetworkX puts rows as far apart as columns.
     result = []
     for rows in nodes.values():
-        pitch = min(1 / len(rows), MAX_STRETCH / max(heights))
+        pitch = min(1 / len(rows), max(MAX_STRETCH / max(heights), ROOMY_PITCH))
         x = (places[rows[0]][0] - left) / step / (len(heights) - 1)
         result.append((float(x), [float(0.5 + places[node][1] / step * pitch) for node in rows], pitch))
     return result

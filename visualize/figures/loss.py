@@ -20,51 +20,64 @@ LARGEST = 1e100  # A larger loss is a run that diverged, and would overflow the 
 
 
 def plot_loss(
-    history: History | Model, ax: Axes | None = None, *, log: bool = True, accuracy: bool = True, title: str = "Loss"
+    history: History | Model,
+    ax: Axes | None = None,
+    *,
+    log: bool = True,
+    accuracy: bool = True,
+    title: str | None = None,
 ) -> Axes:
     """Plot the training and validation loss, and below it the accuracy, if the history has one.
 
     `log=False` gives a linear scale. Returns the axes of the loss.
     """
+    is_scaled = isinstance(history, Model) and not history.encoding.classes
     history = history.history if isinstance(history, Model) else history
     if not isinstance(history, History):
         raise SettingError(f"plot_loss needs the History that fit returns, or a Model, but got {shown(repr(history))}.")
     has_accuracy = accuracy and bool(history.accuracy or history.validation_accuracy)
     ax = chart_axes(ax, (7, 5.4 if has_accuracy else 4.4))
-    bottom = strip_below(ax, 0.38) if has_accuracy else ax
+    strip = strip_below(ax, 0.38) if has_accuracy else None
+    if title is None:
+        title = "Loss and accuracy" if strip else "Loss on the scaled data" if is_scaled else "Loss"
     name_axes(ax, title=title, y=_loss_words(history.loss_name))
-    name_axes(bottom, x="epoch")
+    name_axes(strip or ax, x="epoch")
     if not history.loss:
-        ax.text(
-            0.5, 0.5, "not trained yet", transform=ax.transAxes, ha="center", fontsize=LABEL_SIZE, color=palette.MUTED
-        )
+        ax.text(0.5, 0.5, "not trained", transform=ax.transAxes, ha="center", size=LABEL_SIZE, color=palette.MUTED)
         ax.set(xticks=[], yticks=[])
         return ax
     epoch_axis(ax, history.epochs, first=1)
-    is_log = log and any(0 < loss < LARGEST for loss in history.loss)
-    if is_log:
+    if log and any(0 < loss < LARGEST for loss in history.loss):
         log_axis(ax.yaxis)
-    kept = history.best_epoch or history.epochs
-    for name, losses, shares, color in (
-        ("training", history.loss, history.accuracy, palette.TRAINING),
-        ("validation", history.validation_loss, history.validation_accuracy, palette.VALIDATION),
-    ):
-        if losses:
-            values = np.array(losses, float)
-            label = f"{name}: {number(values[:kept][-1])}"
-            values[~(values < LARGEST) | (is_log & (values <= 0))] = np.nan
-            _draw_series(ax, values, history.epochs, color, label)
-        if has_accuracy and shares:
-            _draw_series(bottom, 100 * np.array(shares), history.epochs, color, percent(shares[:kept][-1]))
-    if kept < history.epochs:
-        for axes in {ax, bottom}:
-            axes.axvline(
-                kept, color=palette.MUTED, linewidth=1, linestyle="--", label=f"kept: epoch {kept:,}" * (axes is ax)
-            )
-    if has_accuracy:
-        _finish_accuracy(bottom)
+    _draw_part(ax, strip, history, "training", history.loss, history.accuracy, palette.TRAINING)
+    _draw_part(
+        ax, strip, history, "validation", history.validation_loss, history.validation_accuracy, palette.VALIDATION
+    )
+    if history.best_epoch and history.best_epoch < history.epochs:
+        for axes in filter(None, (ax, strip)):
+            label = f"kept: epoch {history.best_epoch:,}"
+            axes.axvline(history.best_epoch, color=palette.MUTED, linewidth=1, linestyle="--", label=label)
+    if strip:
+        _finish_accuracy(strip)
     add_legend(ax)
     return ax
+
+
+def _draw_part(
+    ax: Axes, strip: Axes | None, history: History, name: str, losses: list[float], shares: list[float], color: str
+) -> None:
+    """The legend gives the scores of the epoch whose weights were kept."""
+    if not losses:
+        return
+    kept = (history.best_epoch or history.epochs) - history.epochs - 1  # Counted from the end.
+    loss = losses[max(kept, -len(losses))]
+    label = f"{name}: {number(loss if loss < LARGEST else np.inf)}"
+    if strip and shares:
+        label += f", {percent(shares[max(kept, -len(shares))])}"
+        _draw_series(strip, 100 * np.array(shares), history.epochs, color, name)
+    values = np.array(losses, float)
+    values[~(values < LARGEST) | ((values <= 0) & (ax.get_yscale() == "log"))] = np.nan
+    _draw_series(ax, values, history.epochs, color, label)
 
 
 def _loss_words(name: str) -> str:
@@ -86,7 +99,15 @@ def _draw_series(ax: Axes, values: Array, last_epoch: int, color: str, label: st
     places = envelope(values, geometric=last_epoch >= LONG_RUN)
     epochs = places + 1 + last_epoch - len(values)
     marker = "o" if len(values) <= 20 else ""
-    ax.plot(epochs, values[places], color=color, linewidth=1.8, marker=marker, markersize=4, label=label)
+    ax.plot(
+        epochs,
+        values[places],
+        color=color,
+        linewidth=1.8 if len(values) <= 300 else 1.3,
+        marker=marker,
+        markersize=4,
+        label=label,
+    )
 
 
 def envelope(values: Array, *, geometric: bool) -> Array:
@@ -107,6 +128,3 @@ def _finish_accuracy(ax: Axes) -> None:
     margin = max(0.08 * (high - low), 1.0)
     ax.set_ylim(low - margin, high + margin)
     ax.set_yticks([tick for tick in ax.get_yticks() if max(0, low - margin) <= tick <= min(100, high + margin)])
-    ax.legend(
-        loc="lower right", fontsize=9, ncols=2, handlelength=1.2, columnspacing=1, edgecolor="none", borderaxespad=0.2
-    )

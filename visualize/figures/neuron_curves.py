@@ -23,7 +23,7 @@ from visualize.figures.tiles import caption, tile_boxes
 
 POINTS, PLANE_SIDE = 200, 40
 MAX_NEURONS, MAX_LAYERS, PER_ROW = 32, 4, 8
-HEADING = 18.0
+HEADING = 22.0
 
 
 def plot_neuron_curves(
@@ -83,15 +83,15 @@ def _draw_layer(canvas: Canvas, area: Box, layer: Layer, activations: Array) -> 
     count, is_curve = activations.shape[1], len(activations) == POINTS
     which = f"the first {count} of " * (count < len(layer))
     heading = f"hidden {layer.index}: {which}{len(layer):,} {layer.activation.name}, from {number(low, 2)} to {number(high, 2)}"
-    canvas.text(canvas.width / 2, area.top + 10, shorten(heading, canvas.width, 10.5), 10.5)
+    canvas.text(canvas.width / 2, area.top + 14, shorten(heading, canvas.width, 10.5), 10.5)
     tiles = tile_boxes(
         Box(area.left, area.top + HEADING, area.right, area.bottom), count, 0.72 if is_curve else 1, largest=160
     )
+    limit = np.quantile(np.abs(activations), 0.97) or max(-low, high) or 1  # A few peaks must not wash out the rest.
     for neuron, values, tile in zip(layer, activations.T, tiles, strict=False):
         if is_curve:
             _draw_curve(canvas, tile, values, (low, high if high > low else 1), neuron.name)
         else:
-            limit = max(-low, high) or 1
             canvas.image(tile, values.reshape(PLANE_SIDE, PLANE_SIDE)[::-1], cmap=SIGNED, vmin=-limit, vmax=limit)
         caption(canvas, tile, neuron.name + " (off)" * neuron.is_off, color=palette.MUTED)
 

@@ -6,7 +6,8 @@ ZERO = "#f7f7f5"  # The middle of a scale that runs from NEGATIVE to POSITIVE.
 
 TRAINING = POSITIVE
 VALIDATION = NEGATIVE
-CURVE = NEGATIVE  # What the network computes, drawn through the data.
+DATA = "#6cb4e4"  # Light, so that a curve through the points stays clear.
+CURVE = "#d95f02"  # What the network computes.
 
 INK = "#1f2933"
 MUTED = "#69737d"

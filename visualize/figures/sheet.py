@@ -13,7 +13,7 @@ from neuronet.training.history import History
 from visualize.figures import palette
 from visualize.figures.boundary import plot_boundary
 from visualize.figures.canvas import Box
-from visualize.figures.classes import plot_confusion
+from visualize.figures.classes import FEW_CLASSES, plot_confusion
 from visualize.figures.fit import plot_fit, plot_predictions
 from visualize.figures.headline import describe, scores
 from visualize.figures.images import known_image_shape, plot_mistakes, plot_weight_images
@@ -27,8 +27,9 @@ from visualize.figures.weights import plot_weights
 
 # In points. Around a chart lie its title, legend, ticks and axis names; a diagram has only a title.
 MARGIN, HEADER = 22.0, 72.0
-CHART, DIAGRAM = Box(64, 46, 14, 44), Box(8, 28, 8, 4)
-MATRIX = Box(50, 30, 12, 42)
+CHART, DIAGRAM = Box(72, 46, 14, 44), Box(8, 31, 8, 4)
+MATRIX = Box(54, 33, 12, 42)
+TWO_COLUMNS, THREE_COLUMNS, WITH_IMAGES = (960.0, 560.0), (1180.0, 590.0), (1152.0, 648.0)
 NOTE_SIZE, NOTE_LINE, MAX_FINDINGS = 10.5, 14.5, 6
 
 
@@ -62,9 +63,8 @@ def report(
         picture_format(path)
     subject, findings = subject_of(subject, X, y, history), list(findings)
     columns = _choose_columns(subject, findings)
-    width = 1152.0 if len(columns) > 2 else 960.0
+    width, body = TWO_COLUMNS if len(columns) == 2 else WITH_IMAGES if known_image_shape(subject) else THREE_COLUMNS
     notes = _finding_lines(findings, width - 2 * MARGIN)
-    body = width * 9 / 16
     figure = new_figure((width / 72, (body + NOTE_LINE * len(notes) + 12 * bool(notes)) / 72))
     _draw_header(figure, subject, subject.title if title is None else title)
     draw_columns(figure, Box(MARGIN - 8, HEADER, width - MARGIN + 8, body - 8), columns)
@@ -81,8 +81,13 @@ def _choose_columns(subject: Subject, findings: Sequence[Finding]) -> list[Colum
 
     network = [panel(draw_network, DIAGRAM, findings=findings, title="Network")]
     history, has_data = subject.history, subject.train is not None
-    loss = [Panel(partial(plot_loss, history), CHART, 1.0 if history.accuracy else 0.62)] if history.loss else []
-    confusion = [panel(plot_confusion, MATRIX)] if has_data and subject.classes else []
+    source = subject.model if subject.model and subject.model.history is history else history
+    loss = [Panel(partial(plot_loss, source), CHART, 1.0 if history.accuracy else 0.58)] if history.loss else []
+    confusion = (
+        [panel(plot_confusion, MATRIX, 1.0 if len(subject.classes) > 3 else 0.75)]
+        if has_data and subject.classes
+        else []
+    )
     if subject.is_curve:
         return [Column(1, network), Column(1.1, [panel(plot_fit, CHART, title="Fit"), *loss])]
     if known_image_shape(subject):
@@ -91,12 +96,12 @@ def _choose_columns(subject: Subject, findings: Sequence[Finding]) -> list[Colum
     if subject.is_plane and subject.classes:
         boundary = panel(plot_boundary, Box(58, 46, 34, 44), 1.5)
         if confusion and loss:
-            return [Column(1, network), Column(1.25, [boundary]), Column(0.8, loss + confusion)]
+            return [Column(1, network), Column(1.5, [boundary]), Column(0.9, loss + confusion)]
         return [Column(1, network), Column(1, [boundary, *loss])]
     if confusion and subject.model and subject.amounts:  # Several targets, of both kinds.
         return [Column(1, network), Column(1.1, [panel(plot_predictions, CHART), *loss]), Column(0.7, confusion)]
-    if confusion and len(subject.classes) > 8 and loss:
-        return [Column(1, network), Column(1.4, confusion), Column(0.75, loss)]
+    if confusion and loss and len(subject.classes) > FEW_CLASSES:
+        return [Column(1.1, network), Column(1.4, confusion), Column(0.85, loss)]
     results = confusion or [panel(plot_predictions, CHART) if has_data else panel(plot_weights, DIAGRAM)]
     return [Column(1.1, network), Column(1, results + loss)]
 

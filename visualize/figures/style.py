@@ -9,12 +9,13 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_rgb, to_rgba_array
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.legend import Legend
 
 from neuronet.core.arrays import Array
 from neuronet.errors import SettingError, shown
 from visualize.figures import palette
-from visualize.figures.text import LINE_HEIGHT, literal, shorten, text_width
+from visualize.figures.text import LINE_HEIGHT, fit_names, literal, shorten, text_width
 from visualize.figures.ticks import log_axis as log_axis
 from visualize.figures.ticks import plain_axis
 
@@ -40,7 +41,7 @@ def given_or_new_axes(ax: Axes | None, size: tuple[float, float]) -> Axes:
     if ax is None:
         from matplotlib import pyplot  # Only here: it chooses a backend, which a file never needs.
 
-        return pyplot.figure(figsize=size, layout="constrained").add_subplot()
+        return pyplot.figure(figsize=size, layout=ConstrainedLayoutEngine(h_pad=0.08, w_pad=0.1)).add_subplot()
     if not isinstance(ax, Axes):
         raise SettingError(f"ax must be one matplotlib Axes, but it is {shown(ax)}. From a grid, pass axes[0].")
     return ax
@@ -68,7 +69,7 @@ def figure_of(ax: Axes) -> Figure:
 def size_in_points(ax: Axes) -> tuple[float, float]:
     assert ax.figure is not None
     box = ax.get_position(original=True).transformed(ax.figure.transSubfigure)
-    return box.width * 72 / ax.figure.dpi, box.height * 72 / ax.figure.dpi
+    return float(box.width * 72 / ax.figure.dpi), float(box.height * 72 / ax.figure.dpi)
 
 
 def name_axes(ax: Axes, *, title: str | None = None, x: str | None = None, y: str | None = None) -> None:
@@ -108,9 +109,9 @@ def add_legend(ax: Axes, handles: Sequence[Artist] | None = None, **options: Any
     if not handles:
         return
     width, _ = size_in_points(ax)
-    size = SMALL_SIZE if width > 220 else 7.5
+    size = SMALL_SIZE if width > 200 else 8.0
     room = width - 3.5 * size if len(handles) <= 4 else width / 2 - 3.5 * size
-    labels = [shorten(handle.get_label(), room, size) for handle in handles]
+    labels = fit_names((handle.get_label() for handle in handles), room, size)
     rows, columns = legend_shape(labels, width, size)
     place = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "borderaxespad": 0.4, "ncols": columns}
     plain_legend(ax, handles, labels, **(place | {"fontsize": size} | options))

@@ -1,6 +1,8 @@
 """Words and numbers for pictures: writing them, measuring them, and making them fit."""
 
 import math
+import re
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import Any
 
@@ -31,7 +33,7 @@ def one_line(text: object) -> str:
 
 def text_width(text: str, size: float, *, bold: bool = False) -> float:
     """In points, and a little generous, since hinting widens small letters."""
-    family = tuple(literal()["family"])
+    family = (*rcParams["font.family"], *_installed_fallbacks())
     lines = text.split("\n")
     return 1.05 * size * max(sum(_advance(character, family, bold) for character in line) for line in lines)
 
@@ -42,30 +44,41 @@ def _advance(character: str, family: tuple[str, ...], bold: bool) -> float:
     with_it, without = (
         text_to_path.get_text_width_height_descent(text, font, ismath=False)[0] for text in (f"|{character}|", "||")
     )
-    return (with_it - without) / 100
+    return float(with_it - without) / 100
 
 
-def shorten(text: object, width: float, size: float, *, bold: bool = False) -> str:
-    """One line that fits in `width` points. The middle goes, since similar names tend to differ at the end."""
+def shorten(text: object, width: float, size: float, *, bold: bool = False, keep_end: bool = False) -> str:
+    """One line that fits in `width` points. Its end goes, or with `keep_end` its middle."""
     whole = one_line(text)
     if text_width(whole, size, bold=bold) <= width:
         return whole
     for kept in range(min(len(whole) - 1, int(width / size * 4)), 0, -1):
-        tail = kept // 3
+        tail = (kept + 1) // 2 * keep_end
         short = f"{whole[: kept - tail].rstrip()}…{whole[len(whole) - tail :].lstrip()}"
         if text_width(short, size, bold=bold) <= width:
             return short
     return "…"
 
 
-def wrap(text: object, width: float, size: float, *, max_lines: int) -> list[str]:
+def wrap(text: object, width: float, size: float, *, max_lines: int, keep_end: bool = False) -> list[str]:
+    """Lines break after a space, or inside a name such as petal_width or colour=red."""
     lines: list[str] = []
-    for word in one_line(text).split():
-        if lines and (len(lines) == max_lines or text_width(f"{lines[-1]} {word}", size) <= width):
-            lines[-1] += f" {word}"
+    for word in filter(None, re.split(r"(?<=[ _=])(?=[^ _=])", one_line(text))):
+        if lines and (len(lines) == max_lines or text_width((lines[-1] + word).rstrip(), size) <= width):
+            lines[-1] += word
         else:
             lines.append(word)
-    return [shorten(line, width, size) for line in lines]
+    return [shorten(line, width, size, keep_end=keep_end) for line in lines]
+
+
+def fit_names(names: Iterable[object], width: float, size: float, *, max_lines: int = 1) -> list[str]:
+    """Shorten names that stand side by side. They keep their ends if that is where they differ."""
+    names = list(names)
+    attempts = (
+        ["\n".join(wrap(name, width, size, max_lines=max_lines, keep_end=keep_end)) for name in names]
+        for keep_end in (False, True)
+    )
+    return max(attempts, key=lambda fitted: len(set(fitted)))
 
 
 def number(value: float, digits: int = 3, *, scientific: bool | None = None) -> str:

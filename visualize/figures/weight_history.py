@@ -16,7 +16,7 @@ from visualize.figures.loss import epoch_axis
 from visualize.figures.style import add_legend, chart_axes, name_axes
 from visualize.figures.subject import Drawable, Subject, subject_of
 
-MAX_LINES, MAX_NAMED_LINES = 240, 10
+MAX_LINES, MAX_NAMED_LINES = 300, 10
 
 
 def snapshots_of(subject: Subject, picture: str) -> list[Snapshot]:
@@ -44,12 +44,10 @@ def plot_weight_history(
     chosen = None if neuron is None else network[getattr(neuron, "name", str(neuron))]
     groups = _neuron_groups(subject, chosen) if chosen else _layer_groups(subject)
     groups = {name: places[~network.parameters.cut[places]] for name, places in groups.items()}
-    moved = np.ptp(paths, axis=0)
-    shown = {
-        name: places[np.argsort(-moved[places], kind="stable")[: max(1, MAX_LINES // len(groups))]]
-        for name, places in groups.items()
-    }
-    count, total = (sum(map(len, group.values())) for group in (shown, groups))
+    moved, total = np.ptp(paths, axis=0), sum(map(len, groups.values()))
+    most = total if total <= MAX_LINES else MAX_LINES // len(groups)
+    shown = {name: places[np.argsort(-moved[places], kind="stable")[:most]] for name, places in groups.items()}
+    count = sum(map(len, shown.values()))
 
     ax = chart_axes(ax, (7.5, 4.8))
     width, alpha = (float(np.interp(count, [10, MAX_LINES], ends)) for ends in ([1.9, 0.8], [0.95, 0.5]))

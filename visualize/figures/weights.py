@@ -1,6 +1,7 @@
 """The weight matrices as heat maps."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,10 +13,10 @@ from visualize.figures import palette
 from visualize.figures.canvas import Box, Canvas
 from visualize.figures.style import SIGNED
 from visualize.figures.subject import Drawable, Subject, subject_of
-from visualize.figures.text import brief, shorten, text_width
+from visualize.figures.text import brief, fit_names, text_width
 
 MAX_MATRICES, PER_ROW = 6, 3
-LARGEST_CELL, NAME_SIZE, BIAS_GAP = 44.0, 9.0, 5.0
+LARGEST_CELL, NAME_SIZE, BIAS_GAP = 48.0, 9.0, 5.0
 HEAT = SIGNED.with_extremes(bad=palette.FAINT)
 
 
@@ -30,28 +31,36 @@ def plot_weights(subject: Drawable, *, ax: Axes | None = None, layer: int | None
         raise SettingError(f"layer is {layer}, but the layers with weights are 1 to {len(every)}.")
     layers = every[:MAX_MATRICES] if layer is None else [every[layer - 1]]
     rows = [layers[start : start + PER_ROW] for start in range(0, len(layers), PER_ROW)]
-    size = (3 + 3 * len(rows[0]), 1.2 + 3.4 * len(rows))
+    size = (
+        3 + 3 * len(rows[0]),
+        1.3 + len(rows) * float(np.interp(max(map(len, layers)), [1, 5, 30], [1.6, 3.3, 4.6])),
+    )
     canvas = Canvas(ax, size, "Weight matrices" if len(layers) > 1 else "Weight matrix")
     notes = ["A row for each neuron, and a column for each of its inputs."]
     notes += ["Grey: cut, or switched off."] * any(_unused(one).any() for one in layers)
-    notes += ["Dot: frozen."] * any(
-        one.block.weights(one.parameters.frozen).any() or one.block.biases(one.parameters.frozen).any()
-        for one in layers
-    )
+    notes += ["Dot: frozen."] * any(map(_is_frozen, layers))
     notes += [f"Not shown: {len(every) - len(layers)} later layers."] * (layer is None and len(every) > len(layers))
+    limit = _largest(one.weights for one in layers) or _largest(one.biases for one in layers) or 1.0
+    notes += ["Some biases lie beyond the scale."] * (_largest(one.biases for one in layers) > 1.05 * limit)
     canvas.footnote(" ".join(notes))
-    finite = (np.abs(values[np.isfinite(values)]) for one in layers for values in (one.weights, one.biases))
-    limit = max(float(sizes.max(initial=0)) for sizes in finite) or 1.0
     canvas.color_key("weight", limit)
     height = canvas.floor / len(rows)
     for place, row in enumerate(rows):
-        shares = np.array([3 + min(one.block.inputs, 30) ** 0.9 for one in row])
+        shares = np.array([7 + min(one.block.inputs, 30) ** 0.9 for one in row])
         borders = canvas.width * np.cumsum([0, *shares]) / shares.sum()
         for one, left, right in zip(row, borders, borders[1:], strict=False):
             _draw_matrix(
                 canvas, Box(left + 4, place * height, right - 8, (place + 1) * height - 4), subject, one, limit
             )
     return canvas.ax
+
+
+def _largest(arrays: Iterable[Array]) -> float:
+    return max(float(np.abs(values[np.isfinite(values)]).max(initial=0)) for values in arrays)
+
+
+def _is_frozen(layer: Layer) -> bool:
+    return bool(layer.parameters.frozen[layer.block.start : layer.block.stop].any())
 
 
 def _unused(layer: Layer) -> Array:
@@ -75,7 +84,7 @@ def _draw_matrix(canvas: Canvas, area: Box, subject: Subject, layer: Layer, limi
     box = Box(left, area.top + 20, left + across * inputs, area.top + 20 + down * count)
 
     title = f"{f'hidden {layer.index}' if layer.next else 'output'}: {count:,} × {inputs:,}"
-    canvas.text(area.center[0], area.top + 9, shorten(title, area.width, 10.5), 10.5)
+    canvas.text(area.center[0], area.top + 9, title, min(10.5, area.width / text_width(title, 1)))
     frozen, block = layer.parameters.frozen, layer.block
     _draw_cells(canvas, box, np.ma.array(layer.weights, mask=_unused(layer)), block.weights(frozen), limit)
     below = [(box.left + (index + 0.5) * across, name) for index, name in column_names.items()]
@@ -100,9 +109,8 @@ def _names(subject: Subject, layer: Layer, pitch: float, width: float) -> dict[i
         else next(size * 10**power for power in range(9) for size in (1, 2, 5) if size * 10**power >= 1.5 * step)
     )
     names = subject.names(layer)
-    return {
-        index: shorten(names[index], max(width, 32), NAME_SIZE) for index in range(0, len(names) - step // 2 or 1, step)
-    } or {0: ""}
+    shown = range(0, max(1, len(names) - step // 2), step)
+    return dict(zip(shown, fit_names((names[index] for index in shown), max(width, 32), NAME_SIZE), strict=True))
 
 
 def _draw_cells(canvas: Canvas, box: Box, values: np.ma.MaskedArray, frozen: Array, limit: float) -> None:

@@ -10,10 +10,11 @@ from neuronet.core.arrays import Array
 from visualize.figures import palette
 from visualize.figures.canvas import Canvas
 from visualize.figures.network.edges import Edge
-from visualize.figures.network.geometry import NAMED_RADIUS, Geometry
+from visualize.figures.network.geometry import Geometry
 from visualize.figures.text import brief, text_width
 
-MOST_EDGES = 36  # Between two layers. Beyond this, only the edges in focus get numbers.
+# In a taller picture, or with more edges between two layers, only the edges in focus get numbers.
+ROOMY_ROWS, MOST_EDGES = 8, 32
 STOPS = np.linspace(0.04, 0.96, 70)  # The places along an edge that are tried.
 PADDING = 0.8
 BACKING = {"boxstyle": "round,pad=0.12,rounding_size=0.3", "facecolor": palette.PAPER, "linewidth": 0, "alpha": 0.95}
@@ -41,13 +42,13 @@ class Number(NamedTuple):
 
 def draw_edge_numbers(canvas: Canvas, geometry: Geometry, edges: list[Edge], *, has_focus: bool) -> None:
     """Between two layers, all the edges get numbers, or only those in focus, or none."""
-    is_roomy = geometry.radius >= NAMED_RADIUS - 3
+    is_roomy = geometry.layout.rows <= ROOMY_ROWS
     styles = ROOMY_STYLES if is_roomy else CROWDED_STYLES
     groups = []
     for _, grouped in groupby(edges, lambda edge: edge.layer):
         every = list(grouped)
         lit = [edge for edge in every if edge.lit]
-        choices = [every, lit] if is_roomy or not has_focus else [lit]
+        choices = [every, lit] if is_roomy else [lit]
         groups += [group for group in choices if _place(geometry, group, styles[-1], scatter=is_roomy)][:1]
     for style in styles:  # One style for the whole picture: the best that suits every layer.
         layers = [_place(geometry, group, style, scatter=is_roomy) for group in groups]

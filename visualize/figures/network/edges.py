@@ -68,11 +68,13 @@ def draw_edges(canvas: Canvas, geometry: Geometry, edges: list[Edge], *, largest
     points = {name: geometry.point(*at) for name, at in geometry.layout.positions.items()}
     widest, crowding = widest_line(edges), np.bincount([edge.layer for edge in edges])
     ordered = sorted(edges, key=lambda edge: (edge.lit, edge.cut, _share(edge, largest)))  # The last lie on top.
+    strong = max(0.3, float(np.quantile([_share(edge, largest) for edge in edges], 0.98)))
     colors, widths, dashes = [], [], []
     for edge in ordered:
         share = _share(edge, largest)
         is_sparse = edge.lit or crowding[edge.layer] <= 30
-        alpha = 0.55 + 0.4 * share if is_sparse else 0.2 + 0.7 * share**2
+        faintest = 0.2 * min(1, 250 / crowding[edge.layer]) ** 0.6
+        alpha = 0.55 + 0.4 * share if is_sparse else faintest + 0.62 * min(1, share / strong) ** 2
         if has_focus and not edge.lit:
             alpha = 0.26 if is_sparse else 0.3 * alpha
         width = 1.1 if edge.cut else 0.8 if not edge.value else THINNEST + 0.4 * edge.lit + (widest - THINNEST) * share

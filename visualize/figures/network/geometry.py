@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from visualize.figures.canvas import Box, Canvas
 from visualize.figures.layout import Column, Layout
-from visualize.figures.text import text_width, wrap
+from visualize.figures.text import fit_names, one_line, text_width
 
 HEADER_HEIGHT = 32.0
 MAX_RADIUS = 28.0
@@ -46,18 +46,14 @@ def place(canvas: Canvas, layout: Layout, labels: dict[str, str]) -> Geometry:
     frame = Box(0, HEADER_HEIGHT, canvas.width, canvas.floor - 6)
     row_pitch, columns = frame.height / layout.rows, len(layout.columns) + len(layout.layer_gaps)
     radius = min(MAX_RADIUS, 0.42 * row_pitch, 0.2 * canvas.width / (columns + 0.4))
-    label_size = min(10.5, row_pitch / 1.4)
-    widest = canvas.width * (0.17 if columns <= 5 else 0.12)
+    widest = canvas.width * (0.19 if columns <= 5 else 0.12)
+    ends = [(column, _wanted_labels(column, labels, radius)) for column in (layout.columns[0], layout.columns[-1])]
+    is_long = any(text_width(label, 10.5) > widest for _, wanted in ends for label in wanted.values())
+    label_size = min(9.0 if is_long else 10.5, row_pitch / 1.4)
     side_labels, margins = {}, []
-    for column in (layout.columns[0], layout.columns[-1]):
-        names = [column.layer[index].name for index in column.shown]
-        lines = max(1, min(3, int(frame.height * column.pitch / (1.45 * label_size))))
-        wanted = {name: labels.get(name, name) for name in names}
-        fitted = {
-            name: "\n".join(wrap(label, widest, label_size, max_lines=lines))
-            for name, label in wanted.items()
-            if label != name or radius < NAMED_RADIUS
-        }
+    for column, wanted in ends:
+        lines = max(1, min(3, int(frame.height * column.pitch / (1.6 * label_size))))
+        fitted = dict(zip(wanted, fit_names(wanted.values(), widest, label_size, max_lines=lines), strict=True))
         side_labels |= fitted
         text = max((text_width(label, label_size) + LABEL_GAP for label in fitted.values()), default=0)
         margins.append(max(radius + text + 3, LEAST_COLUMN / 2 + 6))
@@ -65,3 +61,10 @@ def place(canvas: Canvas, layout: Layout, labels: dict[str, str]) -> Geometry:
     geometry = Geometry(layout, area, frame, radius, label_size, side_labels)
     geometry.taken = [Box.around(*geometry.point(*at), 2 * radius, 2 * radius) for at in layout.positions.values()]
     return geometry
+
+
+def _wanted_labels(column: Column, labels: dict[str, str], radius: float) -> dict[str, str]:
+    """A neuron's own name goes beside it only if there is no room inside."""
+    names = [column.layer[index].name for index in column.shown]
+    wanted = {name: one_line(labels.get(name, name)) for name in names}
+    return {name: label for name, label in wanted.items() if label != name or radius < NAMED_RADIUS}

@@ -73,8 +73,8 @@ def _callout(canvas: Canvas, geometry: Geometry, point: tuple[float, float], wor
     corners = [
         (x + side * (across - 2), y + up * (0.7 * geometry.radius + height / 2)) for up in (-1, 1) for side in (1, -1)
     ]
-    is_large = geometry.radius > height  # Then the corners are clear of the edges.
-    for center in [(inside, y - down), (inside, y + down)] * is_large + corners * is_large + beside:
+    around = [(inside, y - down), (inside, y + down), *corners] if geometry.radius > height else []
+    for center in around + beside:  # Beside a neuron is where its edges are, so that comes last.
         if geometry.is_free(box := Box.around(*center, width, height)):
             backing = {"boxstyle": "round,pad=0.25", "facecolor": palette.MARK, "linewidth": 0}
             canvas.text(*center, words, size, color=palette.PAPER, bbox=backing, zorder=7)

@@ -82,13 +82,18 @@ def _contents(neurons: list[Neuron], view: View, radius: float, numbers: bool) -
     if radius >= NAMED_RADIUS:
         pairs = zip(neurons, values, strict=True)
         return [_name_and_value(neuron, value, view.symbol(neuron), radius) for neuron, value in pairs]
-    words = ["" if value is None else brief(value) for value in values]
-    size = min(8.5, _size_to_fit("−0.00", 1.9 * radius))
+    words = ["" if value is None else _in_five_characters(value, view) for value in values]
+    size = min(8.5, _size_to_fit("−0.00", 1.8 * radius))
     if size < LEAST_SIZE or not any(words):
         words = [str(neuron.index) if neuron.layer.role == "hidden" else "" for neuron in neurons]
         size = min(8.0, _size_to_fit("00", 1.7 * radius))
-    sizes = [min(size, _size_to_fit(text, 1.9 * radius)) if text else 0 for text in words]
+    sizes = [min(size, _size_to_fit(text, 1.8 * radius)) if text else 0 for text in words]
     return [[(text, size, 0)] if size >= LEAST_SIZE - 1.2 else [] for text, size in zip(words, sizes, strict=True)]
+
+
+def _in_five_characters(value: float, view: View) -> str:
+    """A tiny delta is worth smaller print, but a tiny bias or activation is as good as zero."""
+    return brief(value) if view.name == "gradients" or not 0 < abs(value) < 1 else f"{value:.2f}".replace("-", "−")
 
 
 def _name_and_value(neuron: Neuron, value: float | None, symbol: str, radius: float) -> list[tuple[str, float, float]]:
