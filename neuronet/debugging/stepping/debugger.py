@@ -97,6 +97,14 @@ class Debugger(Navigator):
         return self._trainer.row
 
     @property
+    def batch(self) -> tuple[int, int]:
+        """That sample's place in its batch, counted from 1, and the size of the batch."""
+        if self.upcoming.phase == "update":
+            size = self._trainer.tally.in_batch + (self.position.steps == self._trainer.program.first_update)
+            return size, size
+        return self._trainer.tally.in_batch + 1, self._trainer.batch_size
+
+    @property
     def upcoming(self) -> Task:
         """The phase and the neuron of the next step."""
         return self._trainer.program.tasks[self.position.steps]
