@@ -50,10 +50,10 @@ def as_network(output: Signal, *, fold_inputs: bool = True) -> Network:
         raise Unsupported("it has no fully connected layer")
     if (output.places.ravel() != np.arange(output.places.size)).any():
         raise Unsupported("its output is transposed, and not one row per sample")
-    output = output.settled()
+    scaling, output = output.input_scaling, output.settled()
     layers = list(output.layers)
     if fold_inputs:
-        layers[0] = layers[0].after(output.input_scaling)
+        layers[0] = layers[0].after(scaling)
     if output.is_plain:
         return network_of(layers)
     # A scaling after the last activation, as in 2·tanh(z), takes a layer of its own.

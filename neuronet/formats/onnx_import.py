@@ -25,7 +25,7 @@ def from_onnx(source: str | PathLike[str] | bytes | Any, *, name: str = "model.o
         import onnx
         from google.protobuf.message import DecodeError
 
-        from neuronet.formats.onnx_reader import read_graph
+        from neuronet.formats.onnx_reader import read_graph, read_own_export
         from neuronet.formats.onnx_tensors import Tensors
 
     folder = None
@@ -39,7 +39,8 @@ def from_onnx(source: str | PathLike[str] | bytes | Any, *, name: str = "model.o
         with importing(quoted):
             proto = onnx.load_model_from_string(source) if isinstance(source, bytes) else source
             _check_nodes(len(proto.graph.node), quoted)
-            return read_graph(proto, Tensors(quoted, folder), Path(name).name)
+            tensors, title = Tensors(quoted, folder), Path(name).name
+            return read_own_export(proto, tensors, title) or read_graph(proto, tensors, title)
     except NeuronetError:
         raise
     # A damaged graph can hand any operator any kind of value, of any shape.

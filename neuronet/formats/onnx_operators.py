@@ -235,7 +235,7 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "Softmax": partial(_softmax, "softmax"),
     "LogSoftmax": partial(_softmax, "log_softmax"),
     "Log": lambda step, signal: signal.logarithm(),
-    "Greater": lambda step, signal, threshold: Above(signal, threshold.item(), "Greater"),
+    "Greater": lambda step, signal, threshold: Above(signal, float(threshold.min()), "Greater"),
     "Where": _where,
     "Identity": lambda step, value: value,
     "Dropout": _dropout,
@@ -259,5 +259,16 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "ai.onnx.ml.ZipMap": lambda step, scores: scores,
 }
 # Every other operator takes an input that depends on the model's input in its first place only.
-JOINING = {"Gemm", "MatMul", "Add", "Sub", "Mul", "Div", "Concat", "Where", "Gather", "ai.onnx.ml.ArrayFeatureExtractor"}
+JOINING = {
+    "Gemm",
+    "MatMul",
+    "Add",
+    "Sub",
+    "Mul",
+    "Div",
+    "Concat",
+    "Where",
+    "Gather",
+    "ai.onnx.ml.ArrayFeatureExtractor",
+}
 CONSTANTS_ONLY = {"ReduceL2", "Sqrt"}

@@ -2,19 +2,42 @@
 
 from typing import Any
 
+import msgspec
 import numpy as np
 from onnx import helper
 
 from neuronet.errors import shown
-from neuronet.formats.assembly import as_model, as_network, blaming
+from neuronet.formats.assembly import as_model, as_network, blaming, imported_model, network_of
 from neuronet.formats.onnx_operators import CONSTANTS_ONLY, JOINING, OPERATORS, Above, Step, Verdict
 from neuronet.formats.onnx_tensors import Tensors
-from neuronet.formats.signals import Signal, Unsupported
+from neuronet.formats.onnx_writer import METADATA_KEY, Metadata, write_graph
+from neuronet.formats.signals import Dense, Signal, Unsupported
 from neuronet.modeling.model import Model
 from neuronet.network import Network
 
 SAMPLES = 3  # The batch that is followed through the graph, where the file leaves its size open.
 DEFAULT_DOMAINS = ("", "ai.onnx")
+
+
+def read_own_export(proto: Any, tensors: Tensors, title: str) -> Network | Model | None:
+    """What `to_onnx` was given, with its names and categories; None for any other file.
+
+    The metadata is believed only if it leads to exactly the graph that is in the file.
+    """
+    entries = {entry.key: entry.value for entry in proto.metadata_props}
+    stored = {tensor.name: tensor for tensor in proto.graph.initializer}
+    try:
+        metadata = msgspec.json.decode(entries[METADATA_KEY], type=Metadata)
+        layers = []
+        for index, activation in enumerate(metadata.activations, start=1):
+            weights, biases = stored[f"layer{index}.weights"], stored.get(f"layer{index}.biases")
+            layers.append(Dense(tensors.read(weights), biases and tensors.read(biases), activation))
+        network = network_of(layers)
+        network.loss, network.labels = metadata.loss, metadata.labels
+        subject = imported_model(network, metadata.encoding, title) if metadata.encoding else network
+        return subject if write_graph(subject, metadata.outside, metadata.inside).graph == proto.graph else None
+    except (LookupError, ValueError, msgspec.MsgspecError):
+        return None
 
 
 def read_graph(proto: Any, tensors: Tensors, title: str) -> Network | Model:
@@ -73,7 +96,10 @@ def _apply(name: str, step: Step, operands: list[Any]) -> Any:
         for operand in operands:
             if isinstance(operand, Above):
                 raise Unsupported(f"uses the result of {operand.operator}, a step function")
-    return OPERATORS[name](step, *operands)
+    try:
+        return OPERATORS[name](step, *operands)
+    except (AttributeError, TypeError):
+        raise Unsupported("is given a kind of input that it is not supported for") from None
 
 
 def _size(value: Any) -> int:

@@ -180,9 +180,8 @@ class Signal:
         """A constant that broadcasts against the tensor, as one number per neuron."""
         if np.broadcast_shapes(np.shape(constant), self.places.shape) != self.places.shape:
             raise Unsupported("repeats values by broadcasting")
-        table = np.empty(self.places.size)
-        table[self.places] = constant
-        table = table.reshape(-1, self.width)
+        table = np.empty((self.places.size // self.width, self.width))
+        table.ravel()[self.places] = constant
         if not np.array_equal(table, np.broadcast_to(table[0], table.shape), equal_nan=True):
             raise Unsupported("treats the samples of a batch differently")
         return table[0].copy()
