@@ -41,7 +41,7 @@ class SweepRun:
 
     @property
     def label(self) -> str:
-        return ", ".join(f"{name} {_text(value)}" for name, value in self.cells.items()) or "all runs"
+        return ", ".join(map(_text, self.cells.values())) or "all runs"
 
 
 @dataclass(repr=False)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
 from typing import Any
 
-from neuronet.core.arrays import as_numbers
+from neuronet.core.arrays import as_numbers, counted
 from neuronet.data.tables import ReadOptions
 from neuronet.errors import SettingError, choose, whole_number
 from neuronet.modeling.matching import is_table
@@ -101,7 +101,8 @@ def _trainer(
     source: Any, y: Any, validation: tuple[Any, Any] | None, seed: int, data_options: dict[str, Any]
 ) -> tuple[str, ModelTrainer | NetworkTrainer]:
     if y is not None:
-        return "X and y", NetworkTrainer(Rows(as_numbers("X", source), as_numbers("y", y)), validation)
+        rows = Rows(as_numbers("X", source), as_numbers("y", y))
+        return counted(len(rows.inputs), "row"), NetworkTrainer(rows, validation)
     if validation is not None:
         raise SettingError("validation goes with sweep(X, y). For a source, it is cut from the training rows.")
     problem = _problem(source, seed, data_options)

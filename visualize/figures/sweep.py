@@ -1,8 +1,11 @@
 """A sweep's loss curves: each setting's median over the seeds, with their spread."""
 
+from collections.abc import Callable
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
 
 from neuronet.core.arrays import Array
 from neuronet.errors import DataError, SettingError, choose, shown
@@ -12,6 +15,7 @@ from visualize.figures.style import add_legend, chart_axes, log_axis, name_axes
 
 MOST_SETTINGS = len(palette.SERIES)
 MOST_POINTS = 1000
+LONG_RUN = 2000  # Epochs.
 CURVES = {"loss": "training loss", "validation_loss": "validation loss"}
 
 
@@ -27,46 +31,39 @@ def plot_sweep(sweep: Sweep, *, ax: Axes | None = None, curve: str = "loss") -> 
     ax = chart_axes(ax, (8, 5))
     ranked = sweep.ranked()
     drawn = sorted(ranked[:MOST_SETTINGS], key=lambda runs: runs[0].setting_index)
-    handles, starts = [], []
-    for index, runs in enumerate(drawn):
-        color = palette.series_color(index)
-        curves = [getattr(run.history, curve) for run in runs if run.status == "finished" and run.history.loss]
-        if curves := [values for values in curves if values]:
-            starts.append(_draw_spread(ax, curves, color))
-        handles.append(
-            Line2D(
-                [],
-                [],
-                color=color,
-                linewidth=2,
-                linestyle="-" if curves else "",
-                marker="" if curves else "x",
-                label=_label(runs),
-            )
-        )
+    longest = max((run.history.epochs for runs in drawn for run in runs), default=0)
+    spacing = np.geomspace if longest > LONG_RUN else np.linspace
+    handles = [_draw_setting(ax, runs, curve, palette.series_color(index), spacing) for index, runs in enumerate(drawn)]
+
     log_axis(ax.yaxis)
-    if starts and ax.get_ylim()[1] > 1e3 * min(starts):  # A setting that blew up must not flatten the rest.
-        lowest = ax.dataLim.minposy
-        ax.set_ylim(lowest / 2, 1e3 * min(starts))
-    ax.set_xlim(left=0)
-    left_out = f" (best {len(drawn)} of {len(ranked):,} settings)" if len(drawn) < len(ranked) else ""
-    name_axes(ax, title=f"Sweep of {sweep.title}{left_out}", x="epoch", y=f"{CURVES[curve]}: median and range of seeds")
+    if longest > LONG_RUN:  # Most of the change comes early.
+        log_axis(ax.xaxis)
+    else:
+        ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+    ceiling = 1e3 * min((np.asarray(line.get_ydata())[0] for line in ax.lines), default=np.inf)
+    if ax.get_ylim()[1] > ceiling:  # A setting that blew up must not flatten the rest.
+        ax.set_ylim(ax.dataLim.minposy / 2, ceiling)
+    name_axes(ax, title=_title(sweep, len(drawn), len(ranked)), x="epoch", y=f"{CURVES[curve]} (median and range)")
     add_legend(ax, handles)
     return ax
 
 
-def _draw_spread(ax: Axes, curves: list[list[float]], color: str) -> float:
-    """Returns the median's first value."""
-    epochs = _epochs_to_draw(max(map(len, curves)))
-    values = np.array([np.take(curve, epochs - 1, mode="clip") for curve in curves]).clip(1e-30, 1e30)
-    median = np.median(values, axis=0)
-    ax.fill_between(epochs, values.min(axis=0), values.max(axis=0), color=color, alpha=0.16, linewidth=0)
-    ax.plot(epochs, median, color=color, linewidth=1.6, marker="o" if len(epochs) == 1 else "")
-    return float(median[0])
+def _draw_setting(ax: Axes, runs: list[SweepRun], curve: str, color: str, spacing: Callable[..., Array]) -> Line2D:
+    """Returns the entry for the legend, which is a cross if no run finished."""
+    curves = [values for run in runs if run.status == "finished" and (values := getattr(run.history, curve))]
+    if not curves:
+        return Line2D([], [], color=color, linestyle="", marker="x", label=_label(runs))
+    epochs = np.unique(spacing(1, max(map(len, curves)), MOST_POINTS).round().astype(int))
+    losses = np.array([np.take(values, epochs - 1, mode="clip") for values in curves]).clip(1e-30, 1e30)
+    ax.fill_between(epochs, losses.min(axis=0), losses.max(axis=0), color=color, alpha=0.16, linewidth=0)
+    marker = "o" if len(epochs) == 1 else ""
+    return ax.plot(epochs, np.median(losses, axis=0), color=color, marker=marker, label=_label(runs))[0]
 
 
-def _epochs_to_draw(last: int) -> Array:
-    return np.unique(np.linspace(1, last, MOST_POINTS).round().astype(int))
+def _title(sweep: Sweep, drawn: int, settings: int) -> str:
+    names = ", ".join(name.replace("_", " ") for name in sweep.runs[0].setting) if sweep.runs else ""
+    left_out = f" (best {drawn} of {settings:,})" if drawn < settings else ""
+    return f"Loss on {sweep.title}{f' by {names}' if names else ''}{left_out}"
 
 
 def _label(runs: list[SweepRun]) -> str:

@@ -52,6 +52,6 @@ class ProgressBar:
         self.close()
 
 
-def progress_bar(*, unit: str = "epoch", delay: float = 1.0) -> ProgressBar:
+def progress_bar(*, unit: str = "epoch", delay: float = 2.0) -> ProgressBar:
     """For the `progress=` of any fit or sweep. It shows on standard error after `delay` seconds."""
     return ProgressBar(unit, delay)

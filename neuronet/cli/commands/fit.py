@@ -2,12 +2,16 @@
 
 import dataclasses
 import itertools
+import sys
+import threading
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 import typer
 
 import visualize
+from neuronet import engine
 from neuronet.cli.opening import RUN_MODEL, open_source
 from neuronet.cli.options import AsJson, Overwrite, RunFolder, Source, SourceOptions, TableOptions, TrainingOptions
 from neuronet.cli.output import INTERRUPTED, note, print_json, quoted, run_folder, say
@@ -47,6 +51,7 @@ def command(
     pictures = ({} if kind == "none" else {"report": f"report.{kind}"}) | ({"gif": "training.gif"} if gif else {})
     problem = open_source(what, source, table, settings.seed)
     with run_folder(out, problem.title, [RUN_MODEL, *pictures.values()], overwrite) as folder:
+        _start_engine(settings)
         try:
             model, interrupted = _train_and_save(problem, settings, folder / RUN_MODEL)
         except TrainingDiverged as error:
@@ -66,6 +71,19 @@ def command(
     _finish("interrupted" if interrupted else "finished", model, findings, files, as_json)
     if interrupted:
         raise typer.Exit(INTERRUPTED)
+
+
+def _start_engine(settings: Settings) -> None:
+    """Load the kernels, and explain the wait if they have to be compiled."""
+    if settings.engine != "compiled" or settings.dtype not in ("float64", "float32"):
+        return
+    explanation = threading.Timer(4, note, ["Compiling the engine. This takes some seconds, the first time only."])
+    if sys.stderr.isatty():
+        explanation.start()
+    try:
+        engine.kernels().runner(np.dtype(settings.dtype))
+    finally:
+        explanation.cancel()
 
 
 def _train_and_save(problem: Problem, settings: Settings, path: Path) -> tuple[Model, bool]:

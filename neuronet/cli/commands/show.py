@@ -16,6 +16,7 @@ from neuronet.errors import DataError, FileError, SettingError, choose, shown
 from neuronet.modeling.model import Model
 from neuronet.modeling.sources import problem_for
 from neuronet.network import Network
+from visualize.figures.subject import encode_targets
 from visualize.terminal.summary import findings_summary, model_summary
 
 VIEWS = ("report", "weights", "activations", "gradients", "matrices", "none")
@@ -144,8 +145,10 @@ def _draw(
 
 
 def _details(opened: Network | Model, picked: dict[str, Any]) -> str:
-    """Every neuron, with its z and activation if there is a sample."""
+    """Every neuron; with a sample, also its z, activation and delta."""
     network = network_of(opened)
     if picked:
         network.forward(as_model(opened).encoding.encode_inputs([picked["x"]]))
+    if "target" in picked:
+        network.backward(encode_targets(opened, picked["target"]) if isinstance(opened, Model) else picked["target"])
     return network.details()

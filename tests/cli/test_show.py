@@ -1,0 +1,61 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from neuronet import Network, fit_formula
+
+
+@pytest.fixture
+def mazur(cli):
+    weights = [[[0.15, 0.2], [0.25, 0.3]], [[0.4, 0.45], [0.5, 0.55]]]
+    Network.from_weights(weights, [[0.35] * 2, [0.6] * 2], activation=["sigmoid"] * 2, loss="half_sse").save("net.json")
+    return "net.json"
+
+
+def test_a_model_is_described_diagnosed_and_reported(cli):
+    fit_formula("x^2", activation="linear", optimizer="sgd", epochs=50).save("model.json")
+    result = cli("show", "model.json")
+    assert result.status == 0 and "1-15-15-1" in result.out and "no_nonlinearity" in result.out
+    assert Path("runs/001-x2/report.png").stat().st_size > 10_000
+
+
+def test_one_sample_gives_the_numbers_of_mazurs_example(cli, mazur):
+    result = cli("show", mazur, "--input", "0.05,0.1", "--target", "0.01,0.99", "--details", "--out", "net.svg")
+    assert re.search(r"y0 .* 0\.751365 +0\.138499", result.out)
+    assert "0.138" in Path("net.svg").read_text(encoding="utf-8")
+    assert cli("show", mazur, "--out", "net.svg").status == 2
+
+
+def test_json_without_a_picture_writes_nothing(cli, mazur):
+    assert cli("show", mazur, "--view", "none", "--json").json["network"]["parameters"] == 12
+    assert not Path("runs").exists()
+
+
+def test_an_onnx_file_from_another_tool_is_shown(cli, real_data):
+    pytest.importorskip("onnx")
+    result = cli("show", real_data / "onnx" / "keras_linear_131_relu.onnx", "--json").json
+    assert result["network"]["sizes"] == [1, 3, 1] and Path(result["files"]["weights"]).is_file()
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("--view gradients", "--target"),
+        ("--view activations", "--input"),
+        ("--target 1", "--input"),
+        ("--input 1", "2 values"),
+        ("--focus h7.7", "h7.7"),
+        ("--out net.bmp", "png"),
+    ],
+)
+def test_bad_input_exits_2_and_leaves_nothing(cli, mazur, words, cause):
+    result = cli("show", mazur, *words.split())
+    assert (result.status, result.out) == (2, "") and cause in result.err
+    assert not Path("runs").exists()
+
+
+def test_a_damaged_file_is_named(cli):
+    Path("broken.json").write_text('{"format": "neuro')
+    result = cli("show", "broken.json")
+    assert result.status == 2 and "broken.json" in result.err
