@@ -1,0 +1,58 @@
+"""`neuronet workbench`: a live network in the browser."""
+
+import threading
+import webbrowser
+from typing import Annotated
+
+import typer
+
+from neuronet.cli.opening import is_model, open_model
+from neuronet.cli.options import SourceOptions, TableOptions, TrainingOptions
+from neuronet.cli.output import note
+from neuronet.errors import SettingError
+
+OF_A_NEW_NETWORK = ("hidden", "activation", "init")
+
+
+def command(
+    source: SourceOptions,
+    table: TableOptions,
+    training: TrainingOptions,
+    what: Annotated[
+        str, typer.Argument(metavar="[SOURCE|MODEL]", help="A formula, a table, a data set or a saved model.")
+    ] = "x²",
+    data: Annotated[str | None, typer.Option(metavar="TABLE", help="Rows for a saved model, which holds none.")] = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="On 127.0.0.1; 0 is any free one.")] = 0,
+    browser: Annotated[bool, typer.Option("--browser/--no-browser", help="Whether to open the address.")] = True,
+) -> None:
+    """Watch, edit and step through a live network in the browser.
+
+    Examples:
+      neuronet workbench
+      neuronet workbench spirals --hidden 8,8 --optimizer sgd
+      neuronet workbench flowers.csv --target species
+      neuronet workbench runs/001-x2/model.json --port 8000 --no-browser
+    """
+    # These load the web server and NetworkX, which the other commands can do without.
+    from visualize.workbench import launching
+    from visualize.workbench.server import Server
+    from visualize.workbench.session import Session
+
+    settings = training.settings()
+    if is_model(what):
+        if unsuited := [*source.given(), *filter(settings.is_given, OF_A_NEW_NETWORK)]:
+            flag = unsuited[0].replace("domain", "range").replace("_", "-")
+            raise SettingError(f"--{flag} is for a new network, but {what} is a saved one. Leave the option out.")
+        subject = open_model(what)
+        session = Session(launching.open_with_data(subject, data, **table.given()), subject, settings)
+    elif data is not None:
+        raise SettingError("--data gives rows to a saved model. To start on a table, name it without --data.")
+    else:
+        dataset = launching.open_source(what, seed=training.seed, **source.given(), **table.given())
+        session = Session(dataset, None, settings)
+    server = Server(session, port=port)
+    print(server.address, flush=True)
+    note("The workbench is at that address, for this computer only. Press Ctrl-C to stop.")
+    if browser:  # In a thread, since a browser in the terminal does not return.
+        threading.Thread(target=webbrowser.open, args=[server.address], daemon=True).start()
+    server.run()

@@ -1,0 +1,108 @@
+/** The edges: colour for the sign and width for the size. */
+
+import { brief } from "../common/format.js";
+import { surface } from "../common/paint.js";
+import { along, locate } from "./geometry.js";
+
+/** @import { Colors } from "../common/paint.js" */
+/** @import { View } from "../common/types.js" */
+/** @import { Edge, Geometry } from "./geometry.js" */
+
+const MOST_LABELLED_EDGES = 12;
+
+/** The weight or the gradient, whichever the edges show. @param {View} view @param {Edge} edge */
+export function edgeValue({ values, preferences }, { column, index, source }) {
+  return values.columns[column][preferences.edges][index][source];
+}
+
+/** The edges that the current step uses. @param {View} view @param {Edge[]} edges */
+function litEdges({ graph, step }, edges) {
+  const place = locate(graph, step?.neuron);
+  if (!place || !step?.edges) return [];
+  return edges.filter(({ column, index, source }) =>
+    step.edges === "in"
+      ? column === place.column && index === place.index
+      : column === place.column + 1 && source === place.index,
+  );
+}
+
+/** @param {View} view @param {Edge[]} edges */
+function selectedEdges({ graph, selection, step }, edges) {
+  const [place, from] = [locate(graph, selection?.neuron), locate(graph, selection?.source)];
+  if (!place || (step && !from)) return [];
+  return edges.filter(({ column, index, source }) => {
+    const isInto = column === place.column && index === place.index;
+    return from ? isInto && source === from.index : isInto || (column === place.column + 1 && source === place.index);
+  });
+}
+
+/**
+ * Returns the size that the widest edge stands for.
+ * @param {HTMLCanvasElement} canvas @param {View} view @param {Geometry} geometry @param {Colors} colors @param {Edge | null} hovered
+ */
+export function drawEdges(canvas, view, geometry, colors, hovered) {
+  const { pen } = surface(canvas, geometry);
+  const { edges } = geometry;
+  const sizeOf = (/** @type {Edge} */ edge) => Math.abs(edgeValue(view, edge) ?? 0);
+  // Weights below 1 stay thin, so that growth and decay can be seen.
+  const largest = Math.max(view.preferences.edges === "weights" ? 1 : 0, ...edges.map(sizeOf));
+  const widest = Math.min(6, 2.2 + 40 / Math.sqrt(edges.length + 30));
+  const lit = litEdges(view, edges);
+  const front = new Set([...lit, ...selectedEdges(view, edges)]);
+  const rest = front.size ? (edges.length > 40 ? 0.2 : 0.55) : 1;
+  if (hovered) front.add(hovered);
+
+  /** @param {Edge} edge @param {number} opacity @param {number} boost */
+  const draw = (edge, opacity, boost) => {
+    const [value, share] = [edgeValue(view, edge), sizeOf(edge) / (largest || 1)];
+    const { holds, neurons } = view.graph.columns[edge.column];
+    const hold = holds?.[edge.index][edge.source];
+    const isOff = neurons[edge.index].off || view.graph.columns[edge.column - 1].neurons[edge.source].off;
+    const isGrey = !value || isOff || hold === "cut";
+    pen.setLineDash(hold === "cut" ? [2, 4] : hold === "frozen" ? [8, 5] : []);
+    pen.globalAlpha = opacity * Math.min(1, (isGrey ? 0.6 : 0.22 + 0.7 * Math.sqrt(share)) + boost);
+    const color = isGrey
+      ? hold === "cut"
+        ? colors.muted
+        : colors.faint
+      : value > 0
+        ? colors.positive
+        : colors.negative;
+    stroke(pen, edge, color, (isGrey ? 1 : Math.max(0.7, widest * share)) + boost);
+  };
+  for (const edge of edges) if (!front.has(edge)) draw(edge, rest, 0);
+  pen.setLineDash([]);
+  pen.globalAlpha = 0.5;
+  for (const edge of lit) stroke(pen, edge, colors.focus, widest + (lit.length > 6 ? 1 : 6));
+  for (const edge of front) draw(edge, 1, edge === hovered || front.size === 1 ? 1.5 : 0.5);
+  if (edges.length <= MOST_LABELLED_EDGES && geometry.isRoomy) label(pen, view, edges, colors);
+  return largest;
+}
+
+/** @param {CanvasRenderingContext2D} pen @param {Edge} edge @param {string} color @param {number} width */
+function stroke(pen, { from, to }, color, width) {
+  const middle = (from[0] + to[0]) / 2;
+  pen.beginPath();
+  pen.moveTo(from[0], from[1]);
+  pen.bezierCurveTo(middle, from[1], middle, to[1], to[0], to[1]);
+  pen.strokeStyle = color;
+  pen.lineWidth = width;
+  pen.stroke();
+}
+
+/** @param {CanvasRenderingContext2D} pen @param {View} view @param {Edge[]} edges @param {Colors} colors */
+function label(pen, view, edges, colors) {
+  Object.assign(pen, { globalAlpha: 1, font: `11px ${colors.font}`, textAlign: "center", textBaseline: "middle" });
+  for (const edge of edges) {
+    const value = edgeValue(view, edge);
+    if (value === null) continue;
+    const [text, [x, y]] = [brief(value, 4), along(edge, 0.36)];
+    const width = pen.measureText(text).width + 10;
+    pen.beginPath();
+    pen.roundRect(x - width / 2, y - 8, width, 16, 8);
+    pen.fillStyle = colors.paper;
+    pen.fill();
+    pen.fillStyle = colors.ink;
+    pen.fillText(text, x, y + 0.5);
+  }
+}

@@ -1,0 +1,71 @@
+/** From Python's layout in the unit square to pixels. */
+
+/** @import { Graph } from "../common/types.js" */
+/** @typedef {ReturnType<typeof measure>} Geometry */
+/** @typedef {{from: number[], to: number[], column: number, index: number, source: number}} Edge */
+
+const HEAD = 66; // The room for the layers' controls.
+const FOOT = 6;
+
+/** @param {Graph} graph @param {string | null | undefined} name */
+export function locate(graph, name) {
+  for (const [column, { neurons }] of graph.columns.entries()) {
+    const index = neurons.findIndex((neuron) => neuron.name === name);
+    if (index >= 0) return { column, index };
+  }
+  return null;
+}
+
+/** How many rows and columns of neurons a panel of this size can show. @param {{width: number, height: number}} size */
+export function room({ width, height }) {
+  const clamp = (/** @type {number} */ count, /** @type {number} */ most) =>
+    Math.max(4, Math.min(most, Math.floor(count)));
+  return { rows: clamp((height - HEAD - FOOT) / 19, 20), columns: clamp(width / 84, 10) };
+}
+
+/** @param {Graph} graph @param {{width: number, height: number}} size @param {boolean} isWide Whether tiles hold curves. */
+export function measure(graph, { width, height }, isWide) {
+  const span = height - HEAD - FOOT;
+  const pitch = span / graph.rows;
+  const columns = graph.columns.length + graph.layer_gaps.length;
+  const letters = Math.max(...graph.columns.flatMap(({ neurons }) => neurons.map(({ label }) => label.length)));
+  const margin = Math.max(48, Math.min(Math.max(80, 42 + 6.2 * letters), 136, (0.75 * width) / columns));
+  const between = (width - 2 * margin) / (columns - 1);
+  const tileHeight = Math.round(Math.max(10, Math.min(46, pitch - 5, 0.42 * between)));
+  const tileWidth = Math.round(isWide ? Math.min(Math.max(1.4 * tileHeight, 36), 0.45 * between) : tileHeight);
+  const x = (/** @type {number} */ share) => margin + share * (width - 2 * margin);
+  const y = (/** @type {number} */ share) => HEAD + share * span;
+  const centres = graph.columns.map((column) => column.neurons.map((neuron) => [x(column.x), y(neuron.y)]));
+  /** @type {Edge[]} */
+  const edges = graph.columns.flatMap(({ holds }, column) =>
+    (holds ?? []).flatMap((row, index) =>
+      row.map((_, source) => {
+        const [from, to] = [centres[column - 1][source], centres[column][index]];
+        return { from: [from[0] + tileWidth / 2, from[1]], to: [to[0] - tileWidth / 2, to[1]], column, index, source };
+      }),
+    ),
+  );
+  // With this much space, numbers fit under the tiles.
+  const isRoomy = pitch - tileHeight > 46 && between > 110;
+  return { width, height, top: HEAD, margin, between, tileWidth, tileHeight, isRoomy, x, y, centres, edges };
+}
+
+/** The point at `t`, from 0 to 1, of an edge's curve. @param {Edge} edge @param {number} t */
+export function along({ from, to }, t) {
+  const across = 1.5 * t * (1 - t) + t ** 3;
+  return [from[0] + (to[0] - from[0]) * across, from[1] + (to[1] - from[1]) * t * t * (3 - 2 * t)];
+}
+
+/** The edge within a few pixels of a point, if there is one. @param {Edge[]} edges @param {number} x @param {number} y */
+export function edgeAt(edges, x, y) {
+  let [nearest, least] = [/** @type {Edge | null} */ (null), 7];
+  for (const edge of edges) {
+    if (x < edge.from[0] || x > edge.to[0]) continue;
+    for (let step = 0; step <= 80; step++) {
+      const [px, py] = along(edge, step / 80);
+      const distance = Math.hypot(px - x, py - y);
+      if (distance < least) [nearest, least] = [edge, distance];
+    }
+  }
+  return nearest;
+}

@@ -1,0 +1,162 @@
+/** Choosing the data: a formula, a toy set, a table or drawn points. */
+
+import { box, button, element, refiller, setPressed, setText } from "../common/dom.js";
+import { choice, field, filePicker, segments, slider, textBox } from "../common/fields.js";
+import { brief, counted, parseNumber } from "../common/format.js";
+import { thumbnail } from "../plots/thumbnail.js";
+
+/** @import { Client } from "../common/client.js" */
+
+const FORMULAS = [
+  ["x²", "-1..1"],
+  ["sin(x)", "-2pi..2pi"],
+  ["|x|", "-1..1"],
+  ["√x", "0..4"],
+  ["sin(x)/x", "-12..12"],
+];
+
+/** @param {Client} client */
+export function dataPanel(client) {
+  const pages = {
+    formula: formulaPage(client),
+    toy: toyPage(client),
+    table: tablePage(client),
+    drawing: drawingPage(client),
+  };
+  const turnTo = (/** @type {string} */ wanted) => {
+    kinds.show(wanted);
+    for (const [name, page] of Object.entries(pages)) page.hidden = name !== wanted;
+  };
+  const kinds = segments(
+    "Kind of data",
+    { formula: "Formula", toy: "Toy sets", table: "Table", drawing: "Draw" },
+    turnTo,
+  );
+  let kind = "";
+  client.watch(["data"], ({ data }) => {
+    if (data.kind !== kind) turnTo(data.kind);
+    kind = data.kind;
+  });
+  const choosing = box("stack when-live", kinds.node, ...Object.values(pages), adjustments(client));
+  return box("page", choosing, summary(client), guide());
+}
+
+/** @param {Client} client */
+function formulaPage(client) {
+  const send = () => client.send({ type: "formula", formula: formula.node.value, range: range.node.value });
+  const formula = textBox("Formula", send);
+  const range = textBox("Range", send);
+  const example = (/** @type {string[]} */ [text, domain]) =>
+    button({ class: "chip" }, () => client.send({ type: "formula", formula: text, range: domain }), text);
+  client.watch(["data"], ({ data }) => {
+    formula.show(data.formula || FORMULAS[0][0]);
+    range.show(data.range || FORMULAS[0][1]);
+  });
+  return box(
+    "stack",
+    box("formula-row", field("Formula: y =", formula.node), field("Range of x", range.node)),
+    box("chips", ...FORMULAS.map(example)),
+  );
+}
+
+/** @param {Client} client */
+function toyPage(client) {
+  const [toys, examples] = [box("toys"), box("chips")];
+  const [refillToys, refillExamples] = [refiller(toys), refiller(examples)];
+  client.watch(["options", "data", "colors"], ({ options, data }) => {
+    refillToys([options.toys.length, client.colors.positive], () =>
+      options.toys.map(({ name, points }) =>
+        button({ value: name }, () => client.send({ type: "toy", name }), thumbnail(points, client.colors), name),
+      ),
+    );
+    refillExamples(options.examples, () =>
+      options.examples.map(({ name, label }) =>
+        button({ class: "chip", value: name }, () => client.send({ type: "example", name }), label),
+      ),
+    );
+    for (const node of page.querySelectorAll("button")) setPressed(node, node.value === data.name);
+  });
+  const page = box("stack", toys, field("Worked examples", examples));
+  return page;
+}
+
+/** @param {Client} client */
+function tablePage(client) {
+  const target = choice("Column to predict", (name) => client.send({ type: "adjust", target: name }), String);
+  const targetField = field("Column to predict", target.node);
+  const hint = element("p", { class: "hint" });
+  client.watch(["data", "refusal"], ({ data, options }) => {
+    setText(hint, `or drop it here\nCSV, text or Excel, up to ${options.upload_bytes / 2 ** 20} MB`);
+    targetField.hidden = !data.columns.length;
+    target.show(data.columns, data.target);
+  });
+  return box("stack", box("drop", filePicker(client, "table", "Load a table"), hint), targetField);
+}
+
+/** @param {Client} client */
+function drawingPage(client) {
+  const start = (/** @type {string} */ shape, /** @type {string} */ label) =>
+    button({ class: "chip" }, () => client.send({ type: "drawing", shape }), label);
+  const [x, y] = ["x", "y"].map((name) => element("input", { type: "text", "aria-label": `New point's ${name}` }));
+  const add = () => {
+    const point = { x: parseNumber(x.value), y: parseNumber(y.value) };
+    if (Number.isFinite(point.x + point.y)) client.send({ type: "point", ...point });
+    else client.say("error", "A point needs a number for x and a number for y.");
+  };
+  return box(
+    "stack",
+    field("Start an empty plot", box("chips", start("curve", "For a curve"), start("classes", "For two classes"))),
+    element("p", { class: "hint" }, "Then click on the plot to add points, even while it trains. Or type one:"),
+    box("point-row", field("x", x), field("y", y), button({ class: "chip" }, add, "Add point")),
+  );
+}
+
+/** Noise, the test share and the features, each where the data allows it. @param {Client} client */
+function adjustments(client) {
+  const adjust = (/** @type {string} */ name) => (/** @type {unknown} */ value) =>
+    client.sendLatest({ type: "adjust", [name]: value });
+  const noise = slider("Noise", (value) => brief(value, 2), adjust("noise"), { live: false });
+  const share = slider("Test share", (value) => `${Math.round(100 * value)}%`, adjust("test_share"), { live: false });
+  const chips = box("chips");
+  const features = field("Features fed to the network", chips);
+  const refill = refiller(chips);
+  client.watch(["data", "refusal"], ({ data }) => {
+    noise.node.hidden = data.noise === null;
+    noise.show(data.noise ?? 0, data.most_noise, data.most_noise / 50);
+    share.node.hidden = data.test_share === null;
+    share.show(data.test_share ?? 0, 0.9, 0.05);
+    features.hidden = !data.features.length;
+    refill(data.features, () =>
+      data.features.map((feature) => {
+        const wanted = data.features.filter((other) => other.on !== (other === feature)).map(({ name }) => name);
+        const attributes = { class: "chip", "aria-label": `Feature ${feature.label}`, "aria-pressed": `${feature.on}` };
+        return button(attributes, () => client.send({ type: "adjust", features: wanted }), feature.label);
+      }),
+    );
+  });
+  return box("stack", noise.node, share.node, features);
+}
+
+/** @param {Client} client */
+function summary(client) {
+  const node = box("summary");
+  const refill = refiller(node);
+  client.watch(["data"], ({ data }) =>
+    refill(data, () => {
+      const rows = `${counted(data.train_rows, "training sample")}, ${data.test_rows.toLocaleString("en")} for testing`;
+      return [...(data.train_rows ? [rows] : []), ...data.notes].map((text) => element("p", {}, text));
+    }),
+  );
+  return node;
+}
+
+function guide() {
+  const key = (/** @type {string} */ name) => element("kbd", {}, name);
+  return element(
+    "ul",
+    { class: "guide" },
+    element("li", {}, key("Space"), " trains and pauses"),
+    element("li", {}, key("←"), key("→"), " walk through backpropagation"),
+    element("li", {}, "Click a neuron or an edge to look inside"),
+  );
+}

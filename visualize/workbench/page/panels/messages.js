@@ -1,0 +1,29 @@
+/** Errors and notices, in one place over the foot of the page. */
+
+import { box, button, element, refiller } from "../common/dom.js";
+import { icon } from "../common/icons.js";
+
+/** @import { Client } from "../common/client.js" */
+
+const SECONDS_FOR_A_NOTICE = 6;
+const LOST = "The connection to Python is lost. Start neuronet workbench again, and open the address that it prints.";
+
+/** @param {Client} client */
+export function messages(client) {
+  const node = box("messages");
+  const refill = refiller(node);
+  const dismiss = () => client.say("notice", "");
+  let timer = 0;
+  client.watch(["connection", "message"], () => {
+    const message = client.connected ? client.message : { kind: "error", text: LOST };
+    clearTimeout(timer);
+    if (message?.kind === "notice") timer = setTimeout(dismiss, 1000 * SECONDS_FOR_A_NOTICE);
+    refill(message, () => {
+      if (!message) return [];
+      const role = message.kind === "error" ? "alert" : "status";
+      const close = button({ class: "plain", "aria-label": "Dismiss" }, dismiss, icon("close"));
+      return [element("div", { class: `message ${message.kind}`, role }, element("p", {}, message.text), close)];
+    });
+  });
+  return node;
+}

@@ -1,0 +1,93 @@
+/** The loss curve, which is also the slider that rewinds the run. */
+
+import { element } from "../common/dom.js";
+import { brief } from "../common/format.js";
+import { dot, line, watchSize } from "../common/paint.js";
+import { drawAxes, roundTicks } from "./axes.js";
+
+/** @import { Client } from "../common/client.js" */
+/** @import { Colors } from "../common/paint.js" */
+/** @import { Maybe, View } from "../common/types.js" */
+/** @import { Frame } from "./axes.js" */
+
+/** @param {Client} client */
+export function lossPlot(client) {
+  const canvas = element("canvas", {
+    class: "loss",
+    role: "slider",
+    tabindex: 0,
+    "aria-label": "Rewind",
+    "aria-valuemin": 0,
+  });
+  /** @type {Frame | undefined} */
+  let frame;
+  const last = () => client.view.curve.epochs.at(-1) ?? 0;
+  const rewind = (/** @type {number} */ epoch) =>
+    client.sendLatest({ type: "rewind", epoch: Math.max(0, Math.min(last(), Math.round(epoch))) });
+  const drag = (/** @type {PointerEvent} */ event) => {
+    if (frame && canvas.hasPointerCapture(event.pointerId)) rewind(frame.valuesAt(event.offsetX, 0).x);
+  };
+  canvas.addEventListener("pointerdown", (event) => {
+    if (event.button === 0) canvas.setPointerCapture(event.pointerId);
+    drag(event);
+  });
+  canvas.addEventListener("pointermove", drag);
+  canvas.addEventListener("keydown", (event) => {
+    const [now, leap] = [client.view.status.epoch, Math.ceil(last() / 10)];
+    const epochs = {
+      ArrowDown: now - 1,
+      ArrowUp: now + 1,
+      PageDown: now - leap,
+      PageUp: now + leap,
+      Home: 0,
+      End: last(),
+    };
+    if (!(event.key in epochs)) return;
+    event.preventDefault();
+    rewind(epochs[/** @type {keyof typeof epochs} */ (event.key)]);
+  });
+  watchSize(canvas, () => client.announce("curve"));
+  client.watch(["curve", "status", "colors"], (view) => {
+    frame = drawLoss(canvas, view, client.colors);
+    canvas.setAttribute("aria-valuenow", String(view.status.epoch));
+    canvas.setAttribute("aria-valuemax", String(last()));
+  });
+  return canvas;
+}
+
+/** @param {HTMLCanvasElement} canvas @param {View} view @param {Colors} colors */
+function drawLoss(canvas, { curve, status }, colors) {
+  const power = (/** @type {Maybe} */ loss) => (loss === null ? null : Math.log10(Math.max(loss, 1e-16)));
+  const powers = [...curve.train, ...curve.test].map(power).filter((value) => value !== null);
+  const low = powers.length ? Math.floor(Math.min(...powers, powers[0] - 1)) : -1;
+  const high = Math.max(low + 1, Math.ceil(Math.max(...powers)));
+  const x = { name: "epoch", low: curve.epochs[0], high: Math.max(curve.epochs[0] + 10, curve.epochs.at(-1) ?? 0) };
+  const y = { name: "", low, high };
+  const yTicks = roundTicks(y, 4, 1).map(({ value }) => ({ value, text: brief(10 ** value) }));
+  const frame = drawAxes(canvas, colors, x, y, { xTicks: roundTicks(x, 5, 1), yTicks });
+  const { pen, toX, toY, top, bottom } = frame;
+  const now = toX(status.epoch);
+
+  for (const epoch of curve.changes) dot(pen, [toX(epoch), bottom], 2.5, colors.muted, colors.paper);
+  for (const [losses, color] of /** @type {const} */ ([
+    [curve.test, colors.negative],
+    [curve.train, colors.positive],
+  ])) {
+    const points = losses.map((loss, index) => [toX(curve.epochs[index]), toY(power(loss))]);
+    if (points.length === 1) dot(pen, points[0], 3.5, color, colors.paper);
+    const future = points.findIndex(([at]) => at > now);
+    line(pen, future < 0 ? points : points.slice(0, future), color, 1.7);
+    if (future >= 0) line(pen, points.slice(Math.max(0, future - 1)), `${color}44`, 1.7);
+  }
+  line(
+    pen,
+    [top, bottom].map((end) => [now, end]),
+    colors.ink,
+    1.2,
+  );
+  pen.beginPath();
+  pen.roundRect(now - 4, top - 4, 8, 14, 3);
+  pen.fillStyle = colors.ink;
+  pen.fill();
+  return frame;
+}

@@ -1,0 +1,117 @@
+"""One run: a Debugger on a network and its data, with the user's changes written down as Python."""
+
+import dataclasses
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from neuronet.core.arrays import Array
+from neuronet.debugging.stepping import Debugger, Position
+from neuronet.network import Network
+from neuronet.training.history import History
+from visualize.workbench import limits
+from visualize.workbench.dataset import Dataset
+
+MOST_OUTSIDE_EDITS = 50
+SCORES = ("loss", "validation_loss", "accuracy", "validation_accuracy")
+
+
+class Change(NamedTuple):
+    position: Position
+    code: str  # A line of Python that makes it, given `net` and `debugger`.
+    subject: str  # A later change of the same subject, in the same pause, takes its place.
+
+
+class Run:
+    """`training` holds the keywords of Debugger."""
+
+    def __init__(self, network: Network, dataset: Dataset, training: dict[str, Any]) -> None:
+        limits.check_shape(network.sizes)
+        self.network, self.dataset = network, dataset
+        self.train, self.test = dataset.rows_for(network)
+        own_optimizer = {"optimizer": dataclasses.replace(training["optimizer"])}
+        self.debugger = Debugger(network, *self.train, validation=self.test, **(training | own_optimizer))
+        self.origin, self.first_training = network.copy(), self.training
+        self.changes: list[Change] = []
+        self._seen = self._snapshot()
+
+    @property
+    def training(self) -> dict[str, Any]:
+        """The settings as they are now, with an optimizer that starts from rest."""
+        plan = self.debugger.plan
+        return {
+            "optimizer": dataclasses.replace(self.debugger.optimizer),
+            "batch_size": None if plan.batch_size == len(self.train.inputs) else plan.batch_size,
+            **{name: getattr(plan, name) for name in ("shuffle", "l1", "l2", "dropout")},
+        }
+
+    @property
+    def epoch(self) -> int:
+        """How many are finished."""
+        return self.debugger.position.epoch - 1
+
+    @property
+    def first_epoch(self) -> int:
+        return self.origin.epochs_trained
+
+    @contextmanager
+    def moving(self) -> Iterator[Debugger]:
+        """Every move goes through here, since moving on from a rewind drops the changes that lay ahead."""
+        try:
+            yield self.debugger
+        finally:
+            events = set(self.debugger.events)
+            self.changes = [change for change in self.changes if change.position in events]
+            self._seen = self._snapshot()
+
+    def record(self, code: str, subject: str = "") -> None:
+        """Tell the debugger of a change that has just been made, and write it down."""
+        with self.moving() as debugger:
+            debugger.refresh()
+            change = Change(debugger.position, code, subject)
+            self.changes = [earlier for earlier in self.changes if earlier.position <= change.position]
+            if subject and self.changes and self.changes[-1]._replace(code=code) == change:
+                self.changes.pop()
+            self.changes.append(change)
+
+    def absorb_outside_changes(self) -> bool:
+        """Record weights that a notebook's cell has set. False if more has changed than this run can take in."""
+        (values, rest), (seen_values, seen_rest) = self._snapshot(), self._seen
+        if rest != seen_rest or len(changed := np.flatnonzero(values != seen_values)) > MOST_OUTSIDE_EDITS:
+            return False
+        if not np.isfinite(values[changed]).all():
+            return False
+        if len(changed):
+            self.record(f"net.parameters.values[{changed.tolist()}] = {values[changed].tolist()}")
+        return True
+
+    def history(self) -> tuple[History, int]:
+        """The scores up to now, and their spacing in epochs: past a few thousand, not every epoch's is kept."""
+        curve, debugger = self.debugger.curve, self.debugger
+        epochs = np.array(curve.epochs, int)
+        epochs = epochs[epochs <= self.epoch]
+        spacing = int(np.diff(epochs).max(initial=1))
+        kept = np.flatnonzero(epochs % spacing == 0).tolist()
+        scores = {name: [column[index] for index in kept] for name in SCORES if (column := getattr(curve, name))}
+        history = History(
+            loss_name=self.network.loss.name,
+            optimizer=repr(debugger.optimizer),
+            learning_rate=debugger.optimizer.learning_rate,
+            batch_size=debugger.plan.batch_size,
+            engine="compiled",
+        )
+        vars(history).update({name: column for name, column in scores.items() if np.isfinite(column).all()})
+        return history, spacing
+
+    def _snapshot(self) -> tuple[Array, list[object]]:
+        network, stored = self.network, self.network.parameters
+        flags = [stored.frozen, stored.cut, *(layer.off for layer in network.layers)]
+        facts = [
+            network.epochs_trained,
+            network.seed,
+            network.chosen_loss,
+            [layer.activation for layer in network.layers],
+        ]
+        return stored.values.copy(), [*facts, *(array.tobytes() for array in flags)]

@@ -1,0 +1,1 @@
+"""What the page shows, as plain data. Each function gives one section of the view in page/common/types.js."""
