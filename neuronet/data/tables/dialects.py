@@ -35,6 +35,13 @@ def split_rows(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
         ) from error
 
 
+def has_even_rows(content: bytes, separator: str, width: int) -> bool:
+    """The usual case, proved in one quick pass: every line holds `width` cells."""
+    mark = separator.encode()
+    skeleton = content.translate(None, bytes(set(range(256)) - set(b'\n"' + mark))).replace(b'""', b"")
+    return separator != WHITESPACE and set(skeleton.split(b"\n")) == {mark * (width - 1)}
+
+
 def unusual_rows(content: bytes, separator: str, width: int) -> Iterator[tuple[int, list[str]]]:
     """The place and cells of each row that may be blank or not `width` long. Counting spares splitting the rest."""
     mark, lines = separator.encode(), io.BytesIO(content)

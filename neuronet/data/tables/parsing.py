@@ -40,15 +40,11 @@ class TableText:
         import pandas as pd
 
         body = self._body()
-        lines = body.count(b"\n") + 1
-        _check_cells(lines * self.layout.width)
         sample = list(islice(self._rows(body), _SAMPLE_LINES))
         cells = [cell for row in sample[:: 1 + self.layout.width // 10] for cell in row]
         mark = self.options.get("decimal") or decimal_mark(map(read_number, cells))
         plain = self._plain_columns(sample, mark or ".")
-        widest, blank = self._check_rows(body)
-        _check_cells(lines * widest)
-        raw = self._parse(body, widest, plain, mark or ".")
+        raw, blank = self._parse_checked(body, plain, mark or ".")
 
         names = self._names(raw, len(blank))
         chosen = self.options.get("text_columns") or ()
@@ -151,6 +147,17 @@ class TableText:
         plain = re.compile(rf"\s*(?:[-+]?[0-9{mark}]+(?:[eE][-+]?[0-9]+)?)?\s*")
         columns = zip(*(row for row in sample[:30] if len(row) == self.layout.width), strict=True)
         return {i for i, cells in enumerate(columns) if all(c in _COMMON_GAPS or plain.fullmatch(c) for c in cells)}
+
+    def _parse_checked(self, body: bytes, plain: set[int], mark: str) -> tuple[pd.DataFrame, list[int]]:
+        """The cells, and which rows are blank."""
+        width, lines = self.layout.width, body.count(b"\n") + 1
+        _check_cells(lines * width)
+        if dialects.has_even_rows(body, self.separator, width):
+            raw = self._parse(body, width, plain, mark)
+            return raw, self._check_rows(body)[1] if raw[raw[0].isna()].isna().all(axis=1).any() else []
+        widest, blank = self._check_rows(body)
+        _check_cells(lines * widest)
+        return self._parse(body, widest, plain, mark), blank
 
     def _check_rows(self, body: bytes) -> tuple[int, list[int]]:
         """The most cells in a row, and which rows are blank. pandas would pad a short row in silence."""
