@@ -8,14 +8,17 @@ from typing import Any
 from neuronet.core.arrays import counted
 from neuronet.data.tables.names import listed, name_finder
 from neuronet.errors import DataError, shown
-from neuronet.modeling.columns import CategoryColumn, NumberColumn
+from neuronet.modeling.columns import CategoryColumn, Classes, NumberColumn
 from neuronet.modeling.encoding import Encoding
 from neuronet.modeling.model import Model
 from neuronet.network import Network
 
 
-def as_model(opened: Network | Model) -> Model:
-    """A bare network as a model that scales nothing, so that both take their inputs alike."""
+def as_model(opened: Network | Model, *, name_classes: bool = False) -> Model:
+    """A bare network as a model that scales nothing, so that both take their inputs alike.
+
+    With `name_classes`, a network that gives class probabilities answers with the number of the class.
+    """
     if isinstance(opened, Model):
         return opened
     inputs, outputs = (
@@ -25,7 +28,9 @@ def as_model(opened: Network | Model) -> Model:
         ]
         for layer in (opened.layers[0], opened.layers[-1])
     )
-    return Model(opened, Encoding([*inputs], [*outputs]))
+    is_classifier = name_classes and opened.loss.name.startswith("cross_entropy")
+    targets: list[NumberColumn | Classes] = [Classes("class", [*range(len(outputs))])] if is_classifier else [*outputs]
+    return Model(opened, Encoding([*inputs], targets), title=f"Network {opened.shape}")
 
 
 def read_rows(words: list[str], encoding: Encoding, decimal: str | None = None) -> list[list[Any]]:

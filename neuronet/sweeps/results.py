@@ -117,7 +117,9 @@ class Sweep:
         score, groups = self.score_name, self.by_setting()
         medians = list(dict.fromkeys(["loss", score]))
         names = list(self.runs[0].setting) if self.runs else []
-        rows = [[*names, "finished", *("final_loss" if name == "loss" else name for name in medians), "range", ""]]
+        rows = [
+            [*names, "finished", "epochs", *("final_loss" if name == "loss" else name for name in medians), "range", ""]
+        ]
         best = self.best if len(groups) > 1 else None
         for runs in groups:
             scores = [run.scores[score] for run in runs if score in run.scores]
@@ -125,12 +127,13 @@ class Sweep:
                 [
                     *map(_text, runs[0].cells.values()),
                     f"{sum(run.status == 'finished' for run in runs)} of {len(runs)}",
+                    f"{np.median([run.history.epochs for run in runs]):,.0f}",
                     *(_score_text(name, self._median(runs, name)) for name in medians),
                     f"{_score_text(score, min(scores))} to {_score_text(score, max(scores))}" if scores else "–",
                     "best" if runs[0].setting is best else "",
                 ]
             )
-        notes = [f"Scores are medians over the seeds; the range is that of {score}."]
+        notes = [f"Epochs and scores are medians over the seeds; the range is that of {score}."]
         notes += dict.fromkeys(f"A run failed: {run.message}" for run in self.runs if run.status == "failed")
         if diverged := sum(run.status == "diverged" for run in self.runs):
             notes.append(f"Diverged: {diverged:,} of {len(self.runs):,}. Such a run counts as the worst.")

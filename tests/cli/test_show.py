@@ -59,3 +59,15 @@ def test_a_damaged_file_is_named(cli):
     Path("broken.json").write_text('{"format": "neuro')
     result = cli("show", "broken.json")
     assert result.status == 2 and "broken.json" in result.err
+
+
+def test_an_imported_classifier_is_scored_on_a_data_set(cli, real_data):
+    pytest.importorskip("onnx")
+    result = cli("show", real_data / "onnx" / "gemm.onnx", "--data", "mnist", "--view", "none")
+    assert "10,000 rows, accuracy 97.81%" in result.out
+
+
+def test_a_network_is_scored_on_a_table(cli):
+    Network.from_weights([[[2]]], [[0]]).save("double.json")
+    Path("rows.csv").write_text("x,y\n1,5\n2,1\n3,9\n")
+    assert cli("show", "double.json", "--data", "rows.csv", "--json").json["data_metrics"]["rmse"] == pytest.approx(3)

@@ -32,6 +32,12 @@ def findings_summary(findings: Iterable[Finding]) -> str:
     return "\n".join(["What looks wrong, likeliest cause first", *parts])
 
 
+def scores_line(scores: dict[str, float]) -> str:
+    """Such as "150 rows, accuracy 96.67%"."""
+    named = (f"{heading} {_number(name, scores[name])}" for name, heading in SCORE_HEADINGS.items() if name in scores)
+    return ", ".join([counted(round(scores["rows"]), "row"), *named])
+
+
 def _data(model: Model) -> str:
     if model.source != "formula":
         return "\n".join(model.notes)
@@ -98,7 +104,8 @@ def _meaning(model: Model) -> str:
     error, baseline = metrics.get(f"{part}_rmse"), metrics.get("baseline_rmse")
     if error is None or not baseline:
         return ""
-    sentence = f"RMSE is the typical error, in the units of {model.encoding.targets[0].name}. On {rows}, it is"
+    where = "Between the training points" if model.source == "formula" else f"On {rows}"
+    sentence = f"RMSE is the typical error, in the units of {model.encoding.targets[0].name}. {where}, it is"
     if error >= baseline:
         return f"{sentence} no smaller than the baseline's, so the network has learned nothing of use."
     if 0 < error < baseline / 100:

@@ -44,7 +44,7 @@ def command(
         if out.suffix.lower() not in ("", ".csv", ".txt"):
             raise SettingError(f"Predictions are written as CSV, so {shown(str(out), 200)} should end in .csv.")
         out = check_destination(out, overwrite)
-    model = as_model(open_model(model_file))
+    model = as_model(open_model(model_file), name_classes=probabilities)
     is_table = len(values) == 1 and _names_a_file(values[0])
     data: Any = values[0] if is_table else read_rows(values, model.encoding, table.decimal)
     reading = table.given() if is_table else {}

@@ -13,11 +13,12 @@ from neuronet.cli.records import finding_records, model_record
 from neuronet.cli.values import as_model, read_number, read_rows
 from neuronet.debugging.diagnosis import Finding, diagnose
 from neuronet.errors import DataError, FileError, SettingError, choose, shown
+from neuronet.modeling.metrics import measure
 from neuronet.modeling.model import Model
 from neuronet.modeling.sources import problem_for
 from neuronet.network import Network
 from visualize.figures.subject import encode_targets
-from visualize.terminal.summary import findings_summary, model_summary
+from visualize.terminal.summary import findings_summary, model_summary, scores_line
 
 VIEWS = ("report", "weights", "activations", "gradients", "matrices", "none")
 
@@ -66,14 +67,19 @@ def command(
         with run_folder(None if path is None else path.parent, title, [], overwrite) as folder:
             path = path or folder / f"{view}.png"
             save_picture(lambda: _draw(subject, view, focus, picked, findings), path)
+    scores = _scores_on_data(subject) if data else {}
     if as_json:
-        print_json(
-            model_record(opened) | {"findings": finding_records(findings), "files": {view: path} if path else {}}
-        )
+        more = {"data_metrics": scores, "findings": finding_records(findings), "files": {view: path} if path else {}}
+        print_json(model_record(opened) | more)
         return
-    parts = [model_summary(opened)] if isinstance(opened, Model) else []
-    parts.append(_details(opened, picked) if details else str(network_of(opened)))
-    say("\n\n".join(parts + [findings_summary(findings)] * bool(findings) + [f"Wrote {path}"] * bool(path)))
+    parts = [
+        model_summary(opened) if isinstance(opened, Model) else "",
+        _details(opened, picked) if details else str(network_of(opened)),
+        f"On {data}: {scores_line(scores)}" if scores else "",
+        findings_summary(findings) if findings else "",
+        f"Wrote {path}" if path else "",
+    ]
+    say("\n\n".join(filter(None, parts)))
 
 
 def _sample(opened: Network | Model, sample: str | None, target: str | None) -> dict[str, Any]:
@@ -122,7 +128,7 @@ def _with_data(opened: Network | Model, data: str | None, table: TableOptions) -
     """With the rows that the user names or, for a formula or a named set, those that it was trained on."""
     if data is None and isinstance(opened, Network):
         return opened
-    model = as_model(opened)
+    model = as_model(opened, name_classes=True)
     try:
         model.problem = problem_for(model, data, **table.given())
     except FileError as error:
@@ -132,6 +138,14 @@ def _with_data(opened: Network | Model, data: str | None, table: TableOptions) -
     if model.problem is None and model.source == "table":
         note("Note: A model file holds no rows. To see the fit too, add --data TABLE.")
     return model
+
+
+def _scores_on_data(subject: Network | Model) -> dict[str, float]:
+    """Over every row of a table, or the test rows of a named set."""
+    assert isinstance(subject, Model) and subject.problem is not None
+    part = "test_" if subject.problem.test else "train_"
+    metrics = measure(subject.network, subject.problem)
+    return {name.removeprefix(part): value for name, value in metrics.items() if name.startswith(part)}
 
 
 def _draw(
