@@ -67,7 +67,7 @@ def _first_trace(module: Any, shapes: Sequence[tuple[int, ...]], matrices: list[
     if foreign := foreign_layers(module):  # The real cause, whichever operation failed first.
         raise Unsupported(f"{foreign[0]} has no counterpart")
     if refusals or not failures:
-        raise refusals[0] if refusals else Unsupported("it has no fully connected layer")
+        raise refusals[0] if refusals else Unsupported("it has no fully connected layer of floating-point weights")
     raise ModelFileError(
         f"This {type(module).__name__} does not run on one batch of samples of shape {shapes[0]}: "
         f"{shown(failures[0], 200).rstrip('.')}. Pass the shape of one sample, such as input_shape=(1, 28, 28)."

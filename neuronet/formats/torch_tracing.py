@@ -102,7 +102,7 @@ class Tracer(TorchDispatchMode):
         name, options = operation.overloadpacket.__name__.removesuffix("_"), options or {}
         with blaming(f"{name.strip('_')} in {self.running[-1]}"):
             if torch.Tag.nondeterministic_seeded in operation.tags:
-                raise Unsupported("is random, even in eval mode")
+                raise Unsupported("is a random operation that eval mode does not remove")
             if name.endswith("_like") or not self.depends_on_input([arguments, *options.values()]):
                 return operation(*arguments, **options)
             signal = self._follow(name, operation, arguments, options)
@@ -161,6 +161,7 @@ def foreign_layers(module: Any) -> list[str]:
         _describe(name, part)
         for name, part in module.named_modules()
         if type(part).__module__.startswith("torch.nn.modules")
+        and type(part) is not nn.Module
         and not isinstance(part, known)
         and list(part.parameters(recurse=False))
     ]

@@ -59,3 +59,12 @@ def test_a_bad_request_is_explained(cli, net, words, message):
     result = cli("export", *words)
     assert result.status == 2
     assert message in result.err
+
+
+def test_a_page_with_and_without_data(cli, net):
+    Path("rows.csv").write_text("x0,x1,y0\n1,2,0.5\n3,4,0.25\n5,7,1\n")
+    assert cli("export", "net.json", "--html", "with.html", "--data", "rows.csv").status == 0
+    assert cli("export", "net.json", "without.html").status == 0
+    with_rows, without = (Path(name).read_text(encoding="utf-8") for name in ("with.html", "without.html"))
+    assert with_rows.startswith("<!doctype html>")
+    assert len(with_rows) > len(without)  # With data, it also holds a run of further training.

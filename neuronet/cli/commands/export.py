@@ -31,7 +31,7 @@ def command(
     model: Annotated[str, typer.Argument(metavar="MODEL", help="A model file, an ONNX file or a run's folder.")],
     files: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[FILE]...", help="Files that end in .onnx, .graphml, .html or .json."),
+        typer.Argument(metavar="FILE", help="Files that end in .onnx, .graphml, .html or .json."),
     ] = None,
     out: Annotated[Path | None, _file("The same as a FILE argument.", "--out", "-o")] = None,
     onnx: Annotated[Path | None, _file("ONNX, with the model's scaling included.")] = None,
