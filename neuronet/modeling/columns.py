@@ -8,7 +8,8 @@ import numpy as np
 
 from neuronet.core.arrays import Array
 from neuronet.data.tables import spelling
-from neuronet.errors import DataError
+from neuronet.data.tables.names import listed
+from neuronet.errors import DataError, shown
 from neuronet.storage.model_file import Record
 
 Label = str | int | float | bool
@@ -87,6 +88,16 @@ class Classes(Record, tag="classes", tag_field="kind"):
     @property
     def neuron_names(self) -> list[str]:
         return [f"{self.name}={label}" for label in self.labels]
+
+    def indices(self, cells: Array) -> Array:
+        places = {label_key(label): index for index, label in enumerate(self.labels)}
+        found = {cell: places.get(label_key(cell)) for cell in dict.fromkeys(cells)}
+        if unknown := [cell for cell, index in found.items() if index is None]:
+            raise DataError(
+                f"The target {shown(self.name)} holds {listed(unknown)}, but the model's classes are "
+                f"{listed(self.labels)}. Correct or remove those rows."
+            )
+        return np.array([found[cell] for cell in cells], dtype=int)
 
     def decode(self, outputs: Array) -> Array:
         return np.array(self.labels)[outputs.argmax(axis=1)]

@@ -88,6 +88,17 @@ class Encoding(Record):
             for column, given in zip(self.inputs, cells, strict=True)
         ]
 
+    def encode_targets(self, y: Any) -> Array:
+        """The user's amounts and labels as the network's targets: class indices for a classifier."""
+        cells, count = np.asarray(y, dtype=None if self.task == "regression" else object), len(self.targets)
+        if cells.size % count or (cells.ndim > 1 and cells.shape[1:] != (count,)):
+            raise DataError(f"The model has {counted(count, 'target')}, but y has shape {cells.shape}.")
+        values = [
+            target.indices(column) if isinstance(target, Classes) else as_numbers(shown(target.name), column)
+            for target, column in zip(self.targets, cells.reshape(-1, count).T, strict=True)
+        ]
+        return values[0] if self.classes else neuron_rows(self.targets, values)
+
     def decode_inputs(self, inputs: Array) -> Array:
         """The network's inputs in the user's units, one column per neuron."""
         mean, scale = np.array([(column.mean, column.scale) for column in self.input_neurons]).T

@@ -95,7 +95,10 @@ class Model:
             table = as_frame(table, **(reading | {"text_columns": reading.get("text_columns") or as_text}))
         values = encoding.input_values(table, allow_unseen=allow_unseen)
         outputs = self._outputs(encoding.encode_values(values))
-        notes = [*getattr(table, "attrs", {}).get("notes", []), *cautions(encoding, values)]
+        notes = [
+            *getattr(table, "attrs", {}).get("notes", []),
+            *cautions(encoding, values, knows_range=self.source != "imported"),
+        ]
         result = prediction_table(encoding, outputs, self._probabilities(outputs) if probabilities else None, notes)
         return result.set_axis(table.index) if is_table(table) else result
 

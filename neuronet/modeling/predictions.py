@@ -24,7 +24,7 @@ def prediction_table(encoding: Encoding, outputs: Array, probabilities: Array | 
     return table
 
 
-def cautions(encoding: Encoding, values: list[Array]) -> list[str]:
+def cautions(encoding: Encoding, values: list[Array], *, knows_range: bool) -> list[str]:
     """What the user should know about these inputs: gaps, unseen categories and values out of range."""
     notes, outside = [], {}
     for column, cells in zip(encoding.inputs, values, strict=True):
@@ -36,7 +36,7 @@ def cautions(encoding: Encoding, values: list[Array]) -> list[str]:
             notes.append(f"Found no value for {name} in {counted(gaps, 'row')}, and {remedy}.")
         if isinstance(column, NumberColumn) and (beyond := (cells < column.low) | (cells > column.high)).any():
             outside[column.name] = beyond
-    if outside:
+    if outside and knows_range:
         rows = int(np.any(list(outside.values()), axis=0).sum())
         x = encoding.input_neurons[0]
         span = f" ({x.low:g} to {x.high:g})" if encoding.is_curve else ""

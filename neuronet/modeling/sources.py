@@ -1,28 +1,20 @@
 """From what a user names (a formula, a table or a data set) to a problem."""
 
-import dataclasses
 import difflib
 import os
 import re
 from collections.abc import Callable
 from typing import Any, Unpack
 
-import numpy as np
-
-from neuronet.core.arrays import Array, counted
 from neuronet.data.formula import parse_formula, parse_range
-from neuronet.data.tables import ReadOptions, find_column, tidy_frame
-from neuronet.data.tables.names import listed
+from neuronet.data.tables import ReadOptions
 from neuronet.errors import DataError, SettingError, shown
-from neuronet.modeling.columns import UNSEEN, Classes, NumberColumn, label_indices
 from neuronet.modeling.curves import formula_problem
-from neuronet.modeling.encoding import Encoding
-from neuronet.modeling.matching import as_frame, named_like, not_numbers
 from neuronet.modeling.model import Model
 from neuronet.modeling.named_sets import DOWNLOADED_SETS, SET_NAMES, toy_problem
-from neuronet.modeling.problem import Problem, Rows
-from neuronet.modeling.roles import holds_numbers
-from neuronet.modeling.tables import encoded_rows, table_problem
+from neuronet.modeling.problem import Problem
+from neuronet.modeling.reencoding import in_encoding, table_in_encoding
+from neuronet.modeling.tables import table_problem
 
 _OPTIONS = {
     "formula": {"domain", "points", "noise"},
@@ -72,19 +64,19 @@ def problem_for(model: Model, data: Any = None, **reading: Unpack[ReadOptions]) 
     it, the result is what the model was fitted to, if that is still at hand or can be made again.
     """
     if isinstance(data, str) and source_kind(data) in ("toy set", "data set"):
-        return _in_encoding(load_problem(data), model.encoding)
+        return in_encoding(load_problem(data), model.encoding)
     if data is not None:
-        return _table_for(model, data, reading)
+        return table_in_encoding(data, model, reading)
     if model.problem is not None:
         return model.problem
     sampling: dict[str, Any] = dict(model.sampling)
     if model.source == "dataset" and model.title.lower() in SET_NAMES:
         name = model.title.lower()
         make: Callable[[], Problem] = DOWNLOADED_SETS.get(name) or (lambda: toy_problem(name, **sampling))
-        return _in_encoding(make(), model.encoding)
+        return in_encoding(make(), model.encoding)
     if model.source == "formula" and model.encoding.is_curve:
         (x,) = model.encoding.input_neurons
-        return _in_encoding(formula_problem(model.title, domain=(x.low, x.high), **sampling), model.encoding)
+        return in_encoding(formula_problem(model.title, domain=(x.low, x.high), **sampling), model.encoding)
     return None
 
 
@@ -100,66 +92,3 @@ def _check_formula(text: str) -> None:
             f"{shown(text)} is not a file, a data set or a formula.{f' Did you mean {close[0]}?' if close else ''} "
             f"Give the path of a table, a formula such as 'y = x^2', or one of: {', '.join(SET_NAMES)}."
         ) from None
-
-
-def _in_encoding(problem: Problem, encoding: Encoding) -> Problem:
-    """The problem's rows, scaled as `encoding` scales them."""
-    old = problem.encoding
-    sizes = [(len(e.input_names), len(e.output_names)) for e in (old, encoding)]
-    if sizes[0] != sizes[1] or old.task != encoding.task:
-        raise DataError(
-            f"{shown(problem.title)} is for {old.task} with (inputs, outputs) = {sizes[0]}, but the model is for "
-            f"{encoding.task} with {sizes[1]}. Give the data that the model was fitted to."
-        )
-
-    def convert(rows: Rows) -> Rows:
-        return Rows(
-            _rescaled(rows.inputs, old.input_neurons, encoding.input_neurons),
-            rows.targets if old.classes else _rescaled(rows.targets, old.output_neurons, encoding.output_neurons),
-        )
-
-    test = problem.test and convert(problem.test)
-    return dataclasses.replace(problem, encoding=encoding, train=convert(problem.train), test=test)
-
-
-def _rescaled(values: Array, old: list[NumberColumn], new: list[NumberColumn]) -> Array:
-    (old_mean, old_scale), (mean, scale) = (np.array([(c.mean, c.scale) for c in side]).T for side in (old, new))
-    is_same = (old_mean == mean).all() and (old_scale == scale).all()
-    return values if is_same else values * (old_scale / scale) + (old_mean - mean) / scale
-
-
-def _table_for(model: Model, data: Any, reading: ReadOptions) -> Problem:
-    encoding = model.encoding
-    inputs, targets = [c.name for c in encoding.inputs], [c.name for c in encoding.targets]
-    as_text = reading.get("text_columns") or not_numbers(encoding.inputs, targets, encoding.table_columns)
-    table = as_frame(data, **(reading | {"text_columns": as_text}))
-    table = table.set_axis(named_like(table, inputs, targets, encoding.table_columns), axis=1)
-    wanted = tidy_frame(table[[find_column(table, name) for name in targets]])
-    given = encoding.input_values(table)
-    complete = wanted.notna().all(axis=1).to_numpy() & ~(encoding.is_curve & np.isnan(given[0]))
-    if not complete.any():
-        raise DataError(f"No row has a value for {listed(targets)}. Give a table with the model's targets in it.")
-    values = [_target_values(target, wanted.iloc[:, place]) for place, target in enumerate(encoding.targets)]
-    gaps = int((~complete).sum())
-    return Problem(
-        title=os.path.basename(data) if isinstance(data, str | os.PathLike) else model.title,  # noqa: PTH119
-        source="table",
-        encoding=encoding,
-        train=encoded_rows(encoding, given, values, complete),
-        notes=[f"Left out {counted(gaps, 'row')} with missing values."] if gaps else [],
-        image_shape=model.image_shape,
-    )
-
-
-def _target_values(target: NumberColumn | Classes, cells: Any) -> Array:
-    if isinstance(target, NumberColumn):
-        if holds_numbers(cells):
-            return cells.to_numpy(float)
-        raise DataError(f"The model predicts numbers for {shown(target.name)}, but that column holds text.")
-    indices = label_indices(target.labels, cells)
-    if (indices == UNSEEN).any():
-        raise DataError(
-            f"The column {shown(target.name)} holds {listed(cells[indices == UNSEEN].unique())}, but the model's "
-            f"classes are {listed(target.labels)}. Correct or remove those rows."
-        )
-    return indices

@@ -3,7 +3,7 @@
 import numpy as np
 
 from neuronet.core.arrays import Array
-from neuronet.errors import finite_number, whole_number
+from neuronet.errors import SettingError, finite_number, whole_number
 
 DEFAULT_TEST_SHARE = 0.2
 FEWEST_ROWS = 10
@@ -42,7 +42,9 @@ def share_to_hold_out(given: float | None, rows: int, *, is_curve: bool = False)
     """The share that the user gave, or else a fifth if there are rows enough to spare."""
     if given is None:
         return DEFAULT_TEST_SHARE if rows >= (FEWEST_POINTS if is_curve else FEWEST_ROWS) else 0.0
-    return finite_number("test_share", given, least=0, below=1)
+    if rows - round(finite_number("test_share", given, least=0, below=1) * rows) < min(rows, 2):
+        raise SettingError(f"A test_share of {given} leaves fewer than 2 of the {rows:,} rows to train on. Lower it.")
+    return given
 
 
 def describe(held_out: Array, *, is_stratified: bool) -> str:

@@ -98,8 +98,8 @@ def table_problem(
         title=title or (Path(table).name if isinstance(table, str | os.PathLike) else "table"),
         source="table",
         encoding=encoding,
-        train=encoded_rows(encoding, *values, ~held_out),
-        test=encoded_rows(encoding, *values, held_out) if held_out.any() else None,
+        train=_encoded_rows(encoding, *values, ~held_out),
+        test=_encoded_rows(encoding, *values, held_out) if held_out.any() else None,
         notes=[
             _task_note(frame, encoding, target is None, task is None),
             *notes,
@@ -108,7 +108,7 @@ def table_problem(
     )
 
 
-def encoded_rows(encoding: Encoding, inputs: list[Array], targets: list[Array], rows: Array | slice) -> Rows:
+def _encoded_rows(encoding: Encoding, inputs: list[Array], targets: list[Array], rows: Array | slice) -> Rows:
     wanted = targets[0][rows] if encoding.classes else neuron_rows(encoding.targets, targets, rows)
     return Rows(neuron_rows(encoding.inputs, inputs, rows), wanted)
 
