@@ -81,3 +81,10 @@ def test_a_breakpoint_that_makes_no_sense_is_refused(where, words):
     with pytest.raises(NeuronetError, match=words):
         debugger.break_at(**where)
     assert not debugger.breakpoints
+
+
+def test_a_slow_divergence_shows_first_in_the_sum_of_the_epochs_losses():
+    debugger = Debugger(Network([1, 1]), np.ones(20), np.ones(20), optimizer=SGD(1.0), batch_size=None)
+    culprit = debugger.find_divergence()
+    assert (culprit.phase, culprit.is_finite) == ("loss", False) and "losses overflows" in str(culprit)
+    assert debugger.run(until=lambda step: not np.isfinite(step.value)).epoch > culprit.epoch

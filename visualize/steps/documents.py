@@ -11,10 +11,10 @@ PREAMBLE = r"""\documentclass[a4paper]{article}
 \usepackage[margin=2cm]{geometry}
 \usepackage{amsmath}
 \setlength{\parindent}{0pt}
-\setlength{\parskip}{4pt}
+\setlength{\parskip}{5pt}
 % One row of an equation: the left side, the sign, and a right side that may break across lines.
 \newcommand{\row}[3]{\makebox[2.2cm][r]{$\displaystyle #1$}\makebox[0.7cm]{$#2$}%
-  \parbox[t]{\dimexpr\linewidth-2.9cm}{\raggedright$\displaystyle #3$}\par\nopagebreak[2]}
+  \parbox[t]{\dimexpr\linewidth-2.9cm}{\raggedright\lineskip=3pt$\displaystyle #3$}\par}
 \begin{document}"""
 SECTIONS = {1: r"{{\Large\bfseries {}\par}}\medskip", 2: r"\subsection*{{{}}}", 3: r"\subsubsection*{{{}}}"}
 LATEX_CHARACTERS = {
@@ -56,7 +56,7 @@ def _latex(block: Block) -> str:
             return "\n".join([start, header, r"\hline", *body, r"\end{tabular}"])
         case Explanation():
             lines = [rf"\row{{{left}}}{{{sign}}}{{{right}}}" for left, sign, right in block.rows(latex=True)]
-            return "\n".join(lines + [rf"{{\small {escape_latex(note)}\par}}" for note in block.notes])
+            return "\n".join(lines + [rf"{{\small {escape_latex(note)}\par}}" for note in block.notes] + [r"\filbreak"])
     return escape_latex(str(block))
 
 

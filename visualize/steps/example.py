@@ -68,14 +68,15 @@ def _setup(walk: Walk) -> str:
     if walk.batch_size > 1:
         words += f" The batch has {walk.batch_size:,} samples."
     if earlier := walk.batch_size - walk.samples:
-        words += f" The gradients of its first {counted(earlier, 'sample')} are already summed in G."
+        words += f" G already holds the summed gradients of {counted(earlier, 'earlier sample')}."
     return words
 
 
 def _optimizer(debugger: Debugger) -> str:
     optimizer = debugger.optimizer
-    momentum = f" and momentum {optimizer.momentum:g}" if getattr(optimizer, "momentum", 0) else ""  # type: ignore[attr-defined]
-    return f"{type(optimizer).__name__} with learning rate {optimizer.learning_rate:g}{momentum}"
+    words = f"{type(optimizer).__name__} with learning rate {optimizer.learning_rate:g}"
+    momentum = getattr(optimizer, "momentum", 0)
+    return f"{words} and momentum {momentum:g}" if momentum else words
 
 
 def _weights(debugger: Debugger, digits: int) -> Iterator[Block]:

@@ -14,7 +14,8 @@ from visualize.figures.text import text_width, wrap
 
 SIZE = (12.8, 6.0)
 VIEWS = {"forward": "activations", "loss": "activations", "backward": "gradients", "update": "weights"}
-TEXT_SIZES = (14, 13, 12, 11, 10, 9, 8, 7, 6, 5)
+TEXT_SIZES = (13, 12, 11, 10, 9, 8, 7, 6, 5)
+MOST_ROWS = 18
 ROW_HEIGHT = 1.65  # In font sizes.
 TOP = 74.0  # Points above the working, for the phases and the title.
 
@@ -28,16 +29,19 @@ def draw_step(debugger: Debugger, *, digits: int = 6) -> Figure:
     computed = debugger.computed()
     draw_network(
         debugger.network,
-        ax=figure.add_axes((0.01, 0.02, 0.52, 0.95)),
+        ax=figure.add_axes((0.01, 0.02, 0.49, 0.95)),
         view=VIEWS[step.phase],
         focus=step.neuron,
         focus_edges="out" if step.phase == "backward" and step.edges else "in",
         known=[name for name, phase in computed.items() if step.phase != "backward" or phase == "backward"],
         title="",
     )
-    canvas = Canvas(figure.add_axes((0.55, 0.02, 0.44, 0.95)), SIZE, "")
+    canvas = Canvas(figure.add_axes((0.53, 0.02, 0.46, 0.95)), SIZE, "")
     _draw_title(canvas, step)
-    _draw_working(canvas, step.explain(digits=digits))
+    explanation = step.explain(digits=digits)
+    _draw_working(
+        canvas, explanation if len(explanation.rows()) <= MOST_ROWS else step.explain(digits=digits, one_weight=True)
+    )
     return figure
 
 

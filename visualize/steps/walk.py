@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from neuronet.debugging.stepping import Debugger, Step
-from neuronet.errors import LimitError, SettingError, shown
+from neuronet.errors import LimitError, OrderError, SettingError, TrainingDiverged, shown
 
 MOST_SAMPLES = 4  # Of a longer batch, only the last sample is worked through.
 
@@ -24,7 +24,10 @@ class Walk:
         place, self.batch_size = self.debugger.batch
         left = self.batch_size - place + 1
         if left > MOST_SAMPLES or left * (2 * neurons + 1) + neurons > most_steps:
-            self.debugger.step("sample", left - 1)
+            try:
+                self.debugger.step("sample", left - 1)
+            except TrainingDiverged:
+                raise OrderError("Training diverges before this batch ends. Go back to an earlier batch.") from None
             left = 1
         self.samples = left
         self.length = left * (2 * neurons + 1) + neurons

@@ -1,7 +1,8 @@
 """Debugger: real training on the real neurons, which can be paused, questioned, edited and run backwards."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -185,18 +186,24 @@ class Debugger(Navigator):
 
     def fork(self) -> "Debugger":
         """An independent debugger on a copy of the network, from the start of the sample that is in work or next."""
-        self._notice_edits()
-        here, source = self.position, self._trainer
-        self._timeline.seek(here._replace(steps=min(here.steps, source.program.first_update)))  # No weight has moved.
-        try:
+        with self._before_update():
             network, optimizer = self.network.copy(), dataclasses.replace(self.optimizer)
             optimizer.state(network).restore(self.optimizer.state(self.network))
-            twin = Debugger(network, self.inputs, self.targets, optimizer=optimizer, engine=source.engine)
-            twin._trainer.take_over(source)
-        finally:
-            self._timeline.seek(here)
+            twin = Debugger(network, self.inputs, self.targets, optimizer=optimizer, engine=self._trainer.engine)
+            twin._trainer.take_over(self._trainer)
         twin._timeline = Timeline(twin._trainer)
         return twin
+
+    @contextmanager
+    def _before_update(self) -> Iterator[None]:
+        """If some weights have moved and others not yet, look back for a moment to when none had."""
+        self._notice_edits()
+        here = self.position
+        self._timeline.seek(here._replace(steps=min(here.steps, self._trainer.program.first_update)))
+        try:
+            yield
+        finally:
+            self._timeline.seek(here)
 
     def break_at(
         self,
@@ -255,7 +262,8 @@ class Debugger(Navigator):
 
     def gradient(self, neuron: Neuron | str, source: Neuron | str | int) -> Gradient:
         """The chain rule for the weight from `source`, or the "bias", on the sample that is in work or next."""
-        twin = self.network.copy()
+        with self._before_update():
+            twin = self.network.copy()
         set_dropout(twin, self.plan.dropout, self.position.sample - 1)
         name = source.name if isinstance(source, Neuron) else source
         return Gradient(twin, self._neuron(neuron).name, name, *self.sample(self.row), self.row)

@@ -11,7 +11,7 @@ from neuronet.core.neuron import Neuron
 from neuronet.core.wiring import BIAS
 from neuronet.debugging.stepping.explaining.explanation import Equation, Explained, Working
 from neuronet.debugging.stepping.explaining.notation import MOST_TERMS, Symbol, largest, number, symbol
-from neuronet.debugging.stepping.explaining.passes import function_symbol
+from neuronet.debugging.stepping.explaining.passes import slope_symbol
 
 NUDGE = 1e-5
 
@@ -50,7 +50,7 @@ class Gradient(Explained):
         left = {"g": Symbol(f"∂L/∂{weight}", rf"\frac{{\partial L}}{{\partial {weight}}}")}
         working = Working(self.value, [*map(_product, self.paths, range(1, MOST_TERMS + 1)), self._sum(left)])
         working.equations.append(_difference(weight, above - loss, below - loss, nudge, self.finite_difference))
-        working.notes = [f"For row {row:,}, at the present weights. {self._verdict(above, loss, below, nudge)}"]
+        working.notes = [f"For row {row:,}, before its update. {self._verdict(above, loss, below, nudge)}"]
         working.notes += [f"rest is the other {self.path_count - len(self.paths):,} paths."] * self._has_rest
         working.notes += ["The connection is cut, so training does not use this gradient."] * is_cut
         super().__init__(
@@ -115,10 +115,8 @@ def _largest_paths(twin: NeuronGraph, neuron: Neuron, origin: Neuron | None, tar
 
 def _through(path: Path, neuron: Neuron) -> Path:
     """From the neuron's z to its activation."""
-    f, z = neuron.layer.activation, symbol("z").of(neuron.name)
-    general = function_symbol(f, prime=True)
-    name = Symbol(general.text.replace("(z)", f"({z.text})"), general.latex.replace("(z)", f"({z.latex})"))
-    path = path.times(name, f.slope(neuron.z))
+    f = neuron.layer.activation
+    path = path.times(slope_symbol(f, symbol("z").of(neuron.name)), f.slope(neuron.z))
     return path if neuron.gate == 1 else path.times(symbol("gate").of(neuron.name), neuron.gate)
 
 

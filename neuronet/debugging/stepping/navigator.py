@@ -18,6 +18,7 @@ from neuronet.training.optimizers import GradientOptimizer
 
 StopReason = Literal["breakpoint", "until", "limit", "interrupted", "diverged"]
 SHORT_WAY = 5000  # Up to this many steps, about a tenth of a second, are left to the neurons.
+OVERFLOW_SAMPLES = 300  # How far the neurons look for an overflow that the engine has met.
 WORK_PER_HOP = 200_000_000  # Weights that the engine visits between looks at Ctrl-C.
 
 
@@ -167,7 +168,7 @@ class Navigator:
             self.stop_reason = "breakpoint" if self.hit else "until"
             return
         self._notice_edits()  # A condition is the user's code, and may have changed something.
-        if not self._trainer.tally.finite:
+        if not self.position.steps and not self._trainer.is_sample_finite():
             raise self._diverged(before._replace(steps=0))
 
     def _run_clear(self, target: Position) -> None:
@@ -178,8 +179,7 @@ class Navigator:
             if not any(point.not_finite for point in self.breakpoints):
                 raise
             self.stop_reason = "limit"
-            while self.stop_reason == "limit":
-                self._watched_step(None)
+            self._watched_step(None)
 
     def _advance(self, target: Position, by_engine: bool | None = None) -> None:
         """Go forward in hops, between which Ctrl-C is heard and divergence is noticed."""
@@ -216,7 +216,7 @@ class Navigator:
         timeline.seek(max(since, Position.of_ordinal(good, count)))
         timeline.forget_after(self.position)
         # In float32 the engine overflows a little before the neurons do, which compute in float64.
-        last = Position.of_ordinal(good + 2 * count + 100, count)
+        last = Position.of_ordinal(good + OVERFLOW_SAMPLES, count)
         while (step := self._step("neuron")) and step.is_finite and self.position < last:
             pass
         assert step is not None

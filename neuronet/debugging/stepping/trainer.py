@@ -173,7 +173,12 @@ class Trainer:
     def _loss(self, explain: bool) -> Working | None:
         loss, output, target = self.network.loss, self.network.layers[-1], self.samples.target(self.row)
         self.losses[0] = loss(output.z, output.activations, target)
-        return passes.loss(loss, output, target, float(self.losses[0])) if explain else None
+        if not explain:
+            return None
+        working = passes.loss(loss, output, target, float(self.losses[0]))
+        if np.isfinite(self.losses).all() and not math.isfinite(self.losses.sum()):
+            passes.add_epoch_sum(working, float(self.losses[1]))
+        return working
 
     def _backward(self, neuron: Neuron, explain: bool) -> Working | None:
         loss, layer, target = self.network.loss, neuron.layer, self.samples.target(self.row)
@@ -223,9 +228,15 @@ class Trainer:
         self.check_finite()
 
     def check_finite(self) -> None:
+        self.tally.finite &= math.isfinite(self.losses[1]) and self._are_parameters_finite()
+
+    def is_sample_finite(self) -> bool:
+        """Whether the sample just finished had a finite loss, and left finite weights."""
+        return self.tally.finite or (math.isfinite(self.losses[0]) and self._are_parameters_finite())
+
+    def _are_parameters_finite(self) -> bool:
         gradients = self.gradient_sum[self.network.trainable()] if self.tally.in_batch else 0
-        numbers = self.network.parameters.values, gradients
-        self.tally.finite &= math.isfinite(self.losses[1]) and all(np.isfinite(part).all() for part in numbers)
+        return bool(np.isfinite(self.network.parameters.values).all() and np.isfinite(gradients).all())
 
     def move_to(self, position: Position) -> None:
         """Note that the work up to `position` is done. It lies in this epoch, or starts the next."""

@@ -1,5 +1,7 @@
 """The network in characters: a column for each layer, with the current neuron and its partners lit."""
 
+import re
+
 from rich.table import Table
 from rich.text import Text
 
@@ -11,7 +13,7 @@ from visualize.figures.layout import condense
 
 LIT = f"bold {palette.INK} on {palette.FOCUS}"
 NUMBER_WIDTH = 7
-ARROW_WIDTH = 3
+ARROW_WIDTH = 4
 
 
 def diagram(debugger: Debugger, width: int, height: int) -> Table:
@@ -39,7 +41,7 @@ def diagram(debugger: Debugger, width: int, height: int) -> Table:
         columns.append([cells.heading(layer), *body])
 
     table, tallest = Table.grid(), max(map(len, columns))
-    arrow = Text("\n" * (tallest // 2) + (" ← " if is_backward else " → "), "dim")
+    arrow = Text("\n" * (tallest // 2) + ("  ← " if is_backward else "  → "), "dim")
     centred = [Text("\n").join([head, *[Text()] * ((tallest - 1 - len(body)) // 2), *body]) for head, *body in columns]
     row = [part for column in centred for part in (arrow, column)][1:]
     for _ in row:
@@ -89,5 +91,9 @@ class _Cells:
 
 
 def _brief(value: float) -> str:
-    written = f"{value:.0e}" if value and not 1e-4 <= abs(value) < 1e4 else f"{value + 0.0:.4f}"[: 6 + (value < 0)]
-    return written.replace("e+", "e").replace("e-0", "e-").replace("-", "−")
+    """In at most NUMBER_WIDTH characters, where that can be done."""
+    if value == 0 or 1e-3 <= abs(value) < 1e4:
+        written = f"{value + 0.0:.4f}"[: NUMBER_WIDTH - (value >= 0)]
+    else:
+        written = f"{value:.1e}" if 1e-9 <= abs(value) < 1e9 else f"{value:.0e}"
+    return re.sub(r"e\+?(-?)0?", r"e\1", written).replace("-", "−")

@@ -124,7 +124,7 @@ class Screen:
                 : 2 * bool(debugger.watches)
             ],
             *_rendered(self._message(), width)[:5],
-            *_rendered(Text(HINTS.ljust(width), "reverse", no_wrap=True), width),
+            *_rendered(Text(HINTS.ljust(width)[:width], "reverse"), width),
         ]
         top = _rendered(self._header(width), width)
         free = height - len(top) - len(bottom) - 1

@@ -72,6 +72,7 @@ class Working:
     value: float
     equations: list[Equation]
     notes: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)  # A note on the weights that have no equations.
 
 
 class Row(NamedTuple):
@@ -121,11 +122,13 @@ class Explanation:
         text = "\n".join(" " * margin + row for row in body)
         return f"{self.title}\n{text}" if margin == 2 else self.title + text[len(self.title) :]
 
-    def markdown(self) -> str:
-        """The equations as display maths, and the notes below."""
+    def maths(self) -> str:
+        """The equations as one block of display maths; empty if there are none."""
         rows = " \\\\\n".join(f"{left} &{sign} {right}" for left, sign, right in self.rows(latex=True))
-        maths = [f"$$\n\\begin{{aligned}}\n{rows}\n\\end{{aligned}}\n$$"] * bool(rows)
-        return "\n\n".join([*maths, *map(escape_markdown, self.notes)])
+        return f"$$\n\\begin{{aligned}}\n{rows}\n\\end{{aligned}}\n$$" if rows else ""
+
+    def markdown(self) -> str:
+        return "\n\n".join(filter(None, [self.maths(), *map(escape_markdown, self.notes)]))
 
 
 class Explained:
@@ -134,9 +137,14 @@ class Explained:
     def __init__(self, title: str, working: Working) -> None:
         self.title, self.working = title, working
 
-    def explain(self, *, digits: int = 6) -> Explanation:
-        lines = [equation.line(check_digits(digits)) for equation in self.working.equations]
-        return Explanation(self.title, lines, list(self.working.notes))
+    def explain(self, *, digits: int = 6, one_weight: bool = False) -> Explanation:
+        """With `one_weight`, a rule about each weight is worked for the first only."""
+        equations, notes = self.working.equations, self.working.notes + self.working.left_out
+        labels = list(dict.fromkeys(equation.label for equation in equations if equation.label is not None))
+        if one_weight and labels and labels[0] != "b":
+            equations = [equation for equation in equations if equation.label in (None, labels[0])]
+            notes = [*self.working.notes, f"Only the weight from {labels[0]} is shown."]
+        return Explanation(self.title, [equation.line(check_digits(digits)) for equation in equations], notes)
 
     @property
     def explanation(self) -> Explanation:
@@ -147,6 +155,9 @@ class Explained:
 
     def __str__(self) -> str:
         return self.text()
+
+    def _repr_latex_(self) -> str | None:
+        return self.explanation.maths() or None
 
     def _repr_markdown_(self) -> str:
         return f"**{escape_markdown(' '.join(self.title.split()))}**\n\n{self.explanation.markdown()}"

@@ -33,6 +33,7 @@ LOSS_RULES = {
     "huber": ("huber(a - t)", "max(-1, min(1, a - t))"),
     "msle": ("(ln(1 + a) - ln(1 + t))**2", "2 * (ln(1 + a) - ln(1 + t)) / (1 + a)"),
 }
+Z, BEFORE_GATE = symbol("z"), Symbol("f(z)", "f(z)")
 HUBER_NOTE = "huber(e) is e² / 2 for e from −1 to 1, and |e| − 0.5 beyond."
 LARGE_Z = 10.0  # Past this, a softmax is shown with the largest z subtracted, as it is computed.
 SATURATED_Z = 4.0  # Past this, 1 − σ(z) has too few digits left to show its logarithm.
@@ -48,7 +49,7 @@ def forward(neuron: Neuron) -> Working:
     if neuron.gate == 1:
         equations.append(Equation("a", _rules(f)[0], neuron.activation, {"z": neuron.z}))
     else:
-        plain, symbols = float(f(neuron.z)), {"plain": function_symbol(f)}
+        plain, symbols = float(f(neuron.z)), {"plain": BEFORE_GATE}
         equations.append(Equation("plain", _rules(f)[0], plain, {"z": neuron.z}, symbols=symbols))
         values = {"plain": plain, "gate": neuron.gate}
         equations.append(Equation("a", "gate * plain", neuron.activation, values, symbols=symbols))
@@ -72,6 +73,13 @@ def loss(function: Loss, output: Layer, target: Array, value: float) -> Working:
         notes.append("This is −t·ln(a) − (1 − t)·ln(1 − a) in terms of z, since an output is close to 0 or 1.")
     rule = _averaged(rule, function, len(a))
     return Working(value, [Equation("L", rule, value, values, terms, significant=function.is_cross_entropy)], notes)
+
+
+def add_epoch_sum(working: Working, so_far: float) -> None:
+    """Shown only where it overflows, which is how a slow divergence first comes to light."""
+    values = {"sum": so_far, "L": working.value}
+    working.equations.append(Equation("sum", "sum + L", so_far + working.value, values, label=""))
+    working.notes.append("The sum of this epoch's losses overflows.")
 
 
 def output_delta(neuron: Neuron, function: Loss, target: Array) -> Working:
@@ -109,10 +117,10 @@ def hidden_delta(neuron: Neuron) -> Working:
     return Working(neuron.delta, [slope, delta], _notes(neuron))
 
 
-def function_symbol(f: Activation, prime: bool = False) -> Symbol:
-    """Such as σ(z), or tanh′(z)."""
+def slope_symbol(f: Activation, z: Symbol = Z) -> Symbol:
+    """Such as σ′(z) or tanh′(z)."""
     name = symbol({"sigmoid": "sigma", "tanh": "tanh"}.get(f.name, "f"))
-    return Symbol(name.text + "′" * prime + "(z)", name.latex + "'" * prime + "(z)")
+    return Symbol(f"{name.text}′({z.text})", f"{name.latex}'({z.latex})")
 
 
 def _rules(f: Activation) -> tuple[str, str]:
@@ -120,10 +128,10 @@ def _rules(f: Activation) -> tuple[str, str]:
 
 
 def _slope(neuron: Neuron) -> Equation:
-    f, symbols = neuron.layer.activation, {"slope": function_symbol(neuron.layer.activation, prime=True)}
+    f, symbols = neuron.layer.activation, {"slope": slope_symbol(neuron.layer.activation)}
     values = {"z": neuron.z, "a": neuron.activation}
     if neuron.gate != 1:
-        values["a"], symbols["a"] = float(f(neuron.z)), function_symbol(f)
+        values["a"], symbols["a"] = float(f(neuron.z)), BEFORE_GATE
     return Equation("slope", _rules(f)[1], float(f.slope(neuron.z)), values, symbols=symbols)
 
 

@@ -40,7 +40,7 @@ def add_batch_sums(working: Working, neuron: Neuron, gradient_sum: Array, place:
             Equation("G", rule, sums[index] + gradients[index], values, label=_label(neuron, index))
         )
     working.notes.append(f"G sums each weight's gradient over the batch. This is sample {place:,} of {size:,}.")
-    working.notes += [f"Not shown: {counted(len(hidden), 'weight')} with smaller gradients."] * bool(len(hidden))
+    working.left_out += [f"Not shown: {counted(len(hidden), 'weight')} with smaller gradients."] * bool(len(hidden))
 
 
 @dataclass
@@ -67,11 +67,11 @@ class Update:
         shown, hidden = _shown(self.neuron, changes, self.free)
         stages = zip(*(self._equations(index) for index in shown), strict=True)
         equations = self._rates() * bool(shown) + [equation for stage in stages for equation in stage]
-        notes = self._notes() if shown else []
+        working = Working(changes[np.abs(changes).argmax()], equations, self._notes() * bool(shown) + self._held())
         if len(hidden):
             most = number(np.abs(changes[hidden]).max())
-            notes.append(f"Not shown: {counted(len(hidden), 'weight')} that moved by {most} or less.")
-        return Working(changes[np.abs(changes).argmax()], equations, notes + self._held())
+            working.left_out.append(f"Not shown: {counted(len(hidden), 'weight')} that moved by {most} or less.")
+        return working
 
     def _rate_name(self, is_bias: bool) -> str:
         return "eta_b" if is_bias and self.optimizer.bias_learning_rate is not None else "eta"
