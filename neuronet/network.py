@@ -13,7 +13,7 @@ from neuronet.core.limits import check_size
 from neuronet.core.samples import check_samples
 from neuronet.errors import DataError, OrderError, SettingError, finite_number, shown, whole_number
 from neuronet.storage.model_file import write_model_file
-from neuronet.training import levenberg_marquardt, setup
+from neuronet.training import setup
 from neuronet.training.history import History
 from neuronet.training.loop import Callback, Progress, Run
 from neuronet.training.optimizers import Adam, GradientOptimizer, LevenbergMarquardt, Optimizer
@@ -135,8 +135,6 @@ class Network(NeuronGraph):
             dropout=dropout,
             target_loss=target_loss,
         )
-        if isinstance(optimizer, LevenbergMarquardt):
-            levenberg_marquardt.check(self, optimizer, plan)
         return Run(
             graph=self,
             samples=samples,

@@ -32,8 +32,9 @@ def layer_values(graph: NeuronGraph, X: Any) -> list[tuple[Array, Array]]:
     return list(_passes(graph, graph.effective_values(), _rows(graph, X)))
 
 
-def predict(graph: NeuronGraph, X: Any) -> Array:
-    inputs, values = _rows(graph, X), graph.effective_values()
+def predict(graph: NeuronGraph, X: Any, values: Array | None = None) -> Array:
+    """The outputs, with the network's own parameters or with other `values`, such as a snapshot's."""
+    inputs, values = _rows(graph, X), graph.effective_values() if values is None else values
     outputs = np.empty((len(inputs), graph.sizes[-1]), graph.dtype)
     chunk = max(16, CHUNK_VALUES // max(graph.sizes))
     for start in range(0, len(inputs), chunk):

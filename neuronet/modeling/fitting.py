@@ -1,6 +1,7 @@
 """From a problem and settings to a trained Model."""
 
 from neuronet.modeling import backprop_recipe, curve_recipe
+from neuronet.modeling.curve_starts import Start
 from neuronet.modeling.metrics import measure
 from neuronet.modeling.model import Model
 from neuronet.modeling.problem import Problem
@@ -17,7 +18,7 @@ def resolve_settings(problem: Problem, settings: Settings) -> Settings:
 def start_network(problem: Problem, settings: Settings) -> Network:
     """The untrained network that suits the problem, for those who run the training themselves."""
     settings = resolve_settings(problem, settings)
-    return curve_recipe.start_network(problem, settings) if problem.is_curve else settings.make_network(problem)
+    return Start().network(problem, settings) if problem.is_curve else settings.make_network(problem)
 
 
 def fit_problem(problem: Problem, settings: Settings) -> Model:
@@ -34,7 +35,7 @@ def make_model(problem: Problem, network: Network, history: History) -> Model:
         metrics=measure(network, problem),
         title=problem.title,
         source=problem.source,
-        notes=list(problem.notes),
+        notes=[*problem.notes, *curve_recipe.notes(problem, history)],
         image_shape=problem.image_shape,
         problem=problem,
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 from neuronet.core.activations import ActivationLike
-from neuronet.errors import SettingError, choose
+from neuronet.errors import SettingError, choose, whole_number
 from neuronet.modeling.problem import Problem
 from neuronet.network import Network
 from neuronet.training.loop import Callback, Progress
@@ -69,13 +69,19 @@ class Settings:
         spelled_out = str(self.optimizer).lower().startswith("levenberg")
         return "lm" if spelled_out else choose("optimizer", self.optimizer, OPTIMIZERS)
 
+    @property
+    def hidden_sizes(self) -> list[int]:
+        hidden = (15, 15) if self.hidden is None else self.hidden
+        return [
+            whole_number("Each hidden size", size) for size in (hidden if isinstance(hidden, Iterable) else [hidden])
+        ]
+
     def make_network(self, problem: Problem) -> Network:
         """An untrained network of the right width for the problem, with its column names as labels."""
         inputs, outputs = problem.encoding.input_names, problem.encoding.output_names
-        hidden = (15, 15) if self.hidden is None else self.hidden
         is_softmax = problem.encoding.classes and self.loss != "cross_entropy_logits"
         network = Network(
-            [len(inputs), *(hidden if isinstance(hidden, Iterable) else [hidden]), len(outputs)],
+            [len(inputs), *self.hidden_sizes, len(outputs)],
             activation=self.activation or "tanh",
             output_activation="softmax" if is_softmax else "linear",
             loss=self.loss,

@@ -1,5 +1,6 @@
 """What the fit loop asks of the two ways to run: the neurons, and the compiled engine."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
@@ -21,6 +22,10 @@ class Plan:
     dropout: float = 0.0
     target_loss: float | None = None
     first_position: int = 0  # Where in its epoch the first sample stands, if the samples are only part of one.
+
+    def ends_at(self, loss: float) -> bool:
+        """Whether an epoch with this loss is the last: it is on target, or not finite."""
+        return not math.isfinite(loss) or (self.target_loss is not None and loss <= self.target_loss)
 
 
 class Scores(NamedTuple):

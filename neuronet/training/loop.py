@@ -1,5 +1,6 @@
 """The fit loop: epochs, validation, snapshots, and every reason to stop."""
 
+import functools
 import math
 import time
 import warnings
@@ -13,11 +14,11 @@ from neuronet.core.arrays import Array
 from neuronet.core.graph import NeuronGraph
 from neuronet.core.samples import Samples
 from neuronet.errors import TrainingDiverged
-from neuronet.training import levenberg_marquardt
-from neuronet.training.backend import Backend, Plan, Scores
+from neuronet.training.backend import Backend, Plan, Pulse, Scores
 from neuronet.training.divergence import likely_cause
 from neuronet.training.history import History, StopReason
 from neuronet.training.interrupts import Interrupt, deferred_interrupt
+from neuronet.training.levenberg_marquardt import Solver
 from neuronet.training.optimizers import GradientOptimizer, LevenbergMarquardt, Optimizer
 
 # Called after each epoch with its number, counted from 1, and the history. Returning True stops training.
@@ -47,6 +48,12 @@ class Run:
     history: History
 
     def __post_init__(self) -> None:
+        self.train_epochs: Callable[[int, Pulse], Scores]
+        if isinstance(self.optimizer, LevenbergMarquardt):
+            self.train_epochs = Solver(self.graph, self.backend, self.samples, self.optimizer, self.plan).train
+        else:
+            assert isinstance(self.optimizer, GradientOptimizer)
+            self.train_epochs = functools.partial(self.backend.train, self.samples, self.optimizer, self.plan)
         self.epochs_before = self.graph.epochs_trained
         self.last_epoch = self.history.epochs + self.epochs
         self.best: tuple[float, int, Array] | None = None  # The lowest watched loss, its epoch and weights.
@@ -108,13 +115,7 @@ class Run:
         graph, values, state = self.graph, self.graph.parameters.values, self.optimizer.state(self.graph)
         saved = values.copy(), state.copy(), graph.epochs_trained
         self.optimizer.check()
-        if isinstance(self.optimizer, LevenbergMarquardt):
-            scores = levenberg_marquardt.train(
-                graph, self.backend, self.samples, self.optimizer, self.plan, epochs, self._pulse
-            )
-        else:
-            assert isinstance(self.optimizer, GradientOptimizer)
-            scores = self.backend.train(self.samples, self.optimizer, self.plan, epochs, self._pulse)
+        scores = self.train_epochs(epochs, self._pulse)
         if all(map(math.isfinite, scores.loss[-1:])) and np.isfinite(values).all():
             return scores
         values[:], graph.epochs_trained = saved[0], saved[2]

@@ -1,7 +1,5 @@
 """Training by the neurons themselves: slow, plain, and the definition that the engine is held to."""
 
-import math
-
 import numpy as np
 
 from neuronet import engine
@@ -52,7 +50,7 @@ class NeuronBackend:
             loss = totals[0] / len(samples)
             scores.loss.append(loss)
             scores.accuracy.append(totals[1] / len(samples))
-            if not math.isfinite(loss) or (plan.target_loss is not None and loss <= plan.target_loss):
+            if plan.ends_at(loss):
                 break
         return scores
 

@@ -1,5 +1,6 @@
 """The rules that turn a gradient into a change of weights."""
 
+import math
 from dataclasses import KW_ONLY, dataclass, field, fields
 from typing import Any, ClassVar
 from weakref import WeakKeyDictionary
@@ -20,8 +21,10 @@ class OptimizerState:
     square: Array  # The running mean of squared gradients.
     steps: int = 0
     epochs: int = 0  # Where the schedule stands.
-    damping: float | None = None  # Levenberg–Marquardt's μ.
-    penalty: float | None = None  # Its λ, under the evidence rule.
+    damping: float = 0.0  # Levenberg–Marquardt's μ.
+    penalty: float = 0.0  # Its λ.
+    scales: Array | None = None  # How much a unit of each parameter counts in μ and λ; fixed at its first step.
+    log_evidence: float = -math.inf  # Under its evidence rule: how well this network explains the data.
 
     def copy(self) -> "OptimizerState":
         return OptimizerState(**{**vars(self), "velocity": self.velocity.copy(), "square": self.square.copy()})
@@ -187,7 +190,7 @@ class LevenbergMarquardt(Optimizer):
     evidence: bool = False
 
     def check(self) -> None:
-        finite_number("damping", self.damping, least=1e-30)
+        finite_number("damping", self.damping, least=1e-30, below=1e9)
 
 
 OPTIMIZERS: dict[str, type[Optimizer]] = {kind.name: kind for kind in (SGD, Adam, RMSprop, LevenbergMarquardt)}
