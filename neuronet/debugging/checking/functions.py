@@ -2,6 +2,7 @@
 
 import ctypes
 import inspect
+import numbers
 import threading
 import traceback
 from collections.abc import Callable, Iterator
@@ -30,15 +31,15 @@ class Function:
         weights, biases = form.matrices(probe), [bias.copy() for bias in probe.biases]
         data = [(rows[0] if form.flat else rows).copy() for rows in (probe.inputs, probe.targets)]
         rate = [] if form.gradients and not self._takes_five() else [probe.rate]
-        outcome = _within(timeout, lambda: self.step(weights, biases, *data, *rate))
+        outcome = within(timeout, lambda: self.step(weights, biases, *data, *rate))
         if outcome is None:
             raise Failure("hang", probe, f"did not return within {timeout:g} s")
         if (error := outcome.exception()) is not None:
-            raise Failure("crash", probe, f"raised {_described(error)}", type(error))
+            raise Failure("crash", probe, f"raised {described(error)}", type(error))
         result = outcome.result()
         if isinstance(result, tuple | list) and len(result) in (2, 3):  # A third value is taken to be the loss.
             return form.read(probe, *result[:2])
-        if (result is None or np.isscalar(result)) and not form.gradients:
+        if (result is None or isinstance(result, numbers.Real)) and not form.gradients:
             return form.read(probe, weights, biases)
         wanted = "(weight gradients, bias gradients)" if form.gradients else "(weights, biases) or None"
         raise Failure("shape", probe, f"returned {shown(result)} instead of {wanted}")
@@ -52,7 +53,7 @@ class Function:
         return False
 
 
-def _within(timeout: float | None, call: Callable[[], Any]) -> Future[Any] | None:
+def within(timeout: float | None, call: Callable[[], Any]) -> Future[Any] | None:
     """The finished call, or None if it ran out of time. With no timeout it runs here, where a debugger can stop it."""
     outcome: Future[Any] = Future()
 
@@ -76,12 +77,13 @@ def _within(timeout: float | None, call: Callable[[], Any]) -> Future[Any] | Non
             ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(SystemExit))
 
 
-def _described(error: BaseException) -> str:
+def described(error: BaseException) -> str:
     """The error, and the last line outside installed libraries that it passed through."""
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)
-        if frame.filename != __file__ and "site-packages" not in frame.filename
+        if not frame.filename.startswith((str(Path(__file__).parent), "<frozen"))
+        and "site-packages" not in frame.filename
     ]
     text = f"{type(error).__name__}: {shown(error, 240)}"
     if not frames:

@@ -84,7 +84,7 @@ class _Tally:
         rounding = 1e-14 * (1 + np.abs(middle)) / nudge
         relative = np.nan_to_num(gap / (size + rounding / TOLERANCE), nan=np.inf)
         differs = (relative > TOLERANCE) & np.isfinite(left + right)
-        is_kink = differs & (np.abs(right - left) > gap / 2)
+        is_kink = differs & (np.abs(right - left) > gap / 20 + 100 * NUDGE * size)
         self.largest = max(self.largest, float(relative.max(where=~is_kink & np.isfinite(left + right), initial=0)))
         for found, chosen in ((self.kinks, is_kink), (self.errors, differs & ~is_kink)):
             if chosen.any():
@@ -152,7 +152,7 @@ def _check_network(network: Network, X: Any, y: Any) -> GradientReport:
 
         tally.compare(name, derivatives, losses, saved)
         values[position] = saved
-    chosen = f" (chosen from {twin.parameter_count:,})" * (len(places) < twin.trainable().sum())
+    chosen = f" (chosen from {twin.parameter_count:,})" if len(places) < twin.trainable().sum() else ""
     return tally.report(f"{counted(len(places), 'parameter')}{chosen}, on {counted(len(inputs), 'sample')}")
 
 

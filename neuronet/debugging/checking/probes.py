@@ -70,7 +70,7 @@ def ordinary_probes(claim: Claim) -> list[list[Probe]]:
     for sizes, samples, rate in plan:
         first, second = (_draw(claim, sizes, samples, rate, random) for _ in range(2))
         series.append([first, second, first])
-    wide, other = (_draw(claim, *plan[0], random) for _ in range(2))
+    wide, other = (_draw(claim, *plan[3], random) for _ in range(2))
     wide = replace(wide, inputs=wide.inputs * 100, weights=[wide.weights[0] / 100, *wide.weights[1:]])
     series.append([wide, other, wide])  # Large gradients, which show clipping.
     if claim.sizes in (None, MAZUR_SIZES):

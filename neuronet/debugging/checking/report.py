@@ -42,6 +42,8 @@ class BackpropReport:
         failures = [*session.overflows, *session.failures]
         places = [(difference.name, difference.call.probe)] if difference else []
         places += [(failure.neuron, failure.probe) for failure in failures if failure.neuron]
+        if not claim.batch:  # One sample at a time shows nothing about a batch.
+            conventions = [words for words in conventions if "batch" not in words]
         return cls(
             ok=session.ok,
             mistakes=session.mistakes,
@@ -51,6 +53,11 @@ class BackpropReport:
             failures=failures,
             text=_text(session, difference, conventions, is_found=bool(found)),
         )
+
+    @property
+    def marks(self) -> dict[str, str]:
+        """For the picture: draw_network(report.network, marks=report.marks)."""
+        return {self.first_difference: "first wrong update"} if self.first_difference else {}
 
     def __bool__(self) -> bool:
         return self.ok

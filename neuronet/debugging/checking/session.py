@@ -15,7 +15,7 @@ from neuronet.debugging.checking.observations import Call, Series, right_convent
 from neuronet.debugging.checking.probes import Probe, large_probes, ordinary_probes
 from neuronet.debugging.checking.search import Explanation, Fault, explain
 
-SMALL = 2000  # Up to this many parameters, there is time to search widely.
+SMALL = 2000  # Up to this many parameters, there is time to look for clues.
 SLOPE_MISTAKES = {
     "softmax_diagonal_only", "missing_derivative", "wrong_derivative", "derivative_of_activated", "output_form_on_z",
 }  # fmt: skip
@@ -103,7 +103,7 @@ class Session:
             return None
         if self.right_conventions:
             return Explanation(frozenset(), frozenset(self.right_conventions))
-        return explain(self.claim, self.series, 3 if self.is_small else 2) or self._tied_rows()
+        return explain(self.claim, self.series) or self._tied_rows()
 
     def _tied_rows(self) -> Explanation | None:
         """A list that is shared beyond one layer holds a jumble, but still every neuron comes back with the same."""

@@ -72,6 +72,17 @@ def _broadcast(flatten: Callable[[Array], Array | None], *, summed: bool) -> Sli
     return Slip(error, ("target_broadcast",))
 
 
+def _broadcast_outputs(*, summed: bool) -> Slip:
+    """The same n × n error, reduced along its other axis: each target is compared with every sample's output."""
+
+    def error(loss: Loss, z: Array, a: Array, targets: Array) -> Array:
+        if targets.shape[1] > 1:
+            return _error(loss, z, a, targets)
+        return _error(loss, z, a, targets.T).T.sum(axis=1, keepdims=True) / (1 if summed else len(a))
+
+    return Slip(error, ("target_broadcast",))
+
+
 _FLATTENINGS: list[Callable[[Array], Array | None]] = [
     lambda targets: targets if targets.shape[1] == 1 else None,
     unchanged,
@@ -81,6 +92,7 @@ _FLATTENINGS: list[Callable[[Array], Array | None]] = [
 OUTPUT_ERRORS = [
     Slip(_error),
     *(_broadcast(flatten, summed=summed) for flatten in _FLATTENINGS for summed in (False, True)),
+    *(_broadcast_outputs(summed=summed) for summed in (False, True)),
 ]
 
 # --- A hidden layer's error: which weights carry it back, which way round, and along which paths ---
@@ -144,6 +156,9 @@ def _softmax_slopes(loss: Loss) -> list[Slip]:
 def slopes(activation: Activation, loss: Loss) -> list[Slip]:
     """Each takes the error, z and a. Where two give the same numbers, the earlier one is named."""
     own = _softmax_slopes(loss) if activation is SOFTMAX else _slopes_of(activation)
+    if activation.name in ("relu", "leaky_relu"):  # With the other slope at 0, which is where a often is.
+        own.append(_slope(lambda z: activation.slope(z + 1e-30), "z"))
+        own.append(_slope(lambda a: activation.slope(a + 1e-30), "a", "derivative_of_activated"))
     others = [
         slip
         for other in ACTIVATIONS.values()

@@ -41,6 +41,13 @@ def checked_rows(network: Network, X: Any, y: Any, prefix: str = "") -> tuple[Ar
     return samples.inputs, targets, samples.classes is not None
 
 
+def fresh_network(like: Network, bias: bool | list[bool] = True) -> Network:
+    """The same layers and loss, with default weights."""
+    return Network(
+        like.sizes, activation=[layer.activation for layer in like.layers[1:]], loss=like.loss.name, bias=bias
+    )
+
+
 def names(layer: Layer, chosen: Array | None = None) -> list[str]:
     """The names of the layer's neurons: all, or those where `chosen` is true."""
     return [neuron.name for neuron in layer if chosen is None or chosen[neuron.index]]
@@ -62,6 +69,17 @@ class Case:
     @cached_property
     def trace(self) -> Trace:
         return setup.trace(self.network, self.inputs, self.targets)
+
+    @cached_property
+    def at_start(self) -> Network:
+        """A copy with the weights that the run began with; if the history has lost them, with default ones."""
+        network, snapshots = self.network.copy(), self.history.snapshots
+        if snapshots and snapshots[0].values.shape == network.parameters.values.shape:
+            network.parameters.values[:] = snapshots[0].values
+        else:
+            network.parameters.values[:] = fresh_network(network).parameters.values
+        network.parameters.hold_cuts()
+        return network
 
     @property
     def hidden(self) -> list[tuple[Layer, Array]]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from neuronet.core.arrays import Array, as_numbers
 from neuronet.core.samples import out_of_reach
-from neuronet.debugging.diagnosis.case import Case, names
+from neuronet.debugging.diagnosis.case import Case, fresh_network, names
 from neuronet.debugging.diagnosis.finding import Finding, listed
 from neuronet.debugging.diagnosis.fit_quality import FAR, FitQuality
 from neuronet.network import Network
@@ -91,8 +91,8 @@ def missing_bias(case: Case) -> Finding | None:
     neurons = [name for layer in network.layers[1:] if not layer.has_bias for name in names(layer)]
     if not neurons:
         return None
-    without = case.try_training(_fresh(network, [layer.has_bias for layer in network.layers[1:]]))
-    with_biases = case.try_training(_fresh(network, [True] * (len(network.layers) - 1)))
+    without = case.try_training(fresh_network(network, [layer.has_bias for layer in network.layers[1:]]))
+    with_biases = case.try_training(fresh_network(network))
     if not min(without, case.fit.unexplained) > 1.25 * with_biases + FAR / 2:
         return None
     pinned = ""
@@ -106,11 +106,6 @@ def missing_bias(case: Case) -> Finding | None:
         f"{without:.0%} of the targets' variance unexplained without those biases, and {with_biases:.0%} with them.",
         "Build the network with bias=True.",
     )
-
-
-def _fresh(network: Network, bias: list[bool]) -> Network:
-    activations = [layer.activation for layer in network.layers[1:]]
-    return Network(network.sizes, activation=activations, loss=network.loss.name, bias=bias)
 
 
 def _standardized(inputs: Array) -> Array:

@@ -9,6 +9,8 @@ from neuronet.core.arrays import Array, counted
 from neuronet.core.layer import Layer
 from neuronet.debugging.diagnosis.case import Case, names
 from neuronet.debugging.diagnosis.finding import Finding, listed
+from neuronet.training import setup
+from neuronet.training.backend import Trace
 
 FLAT = 0.05  # A slope below this share of the activation's steepest is flat.
 FRESH_START = "Start again from the default weights"
@@ -106,9 +108,9 @@ def _saturated_outputs(case: Case) -> Array:
     return is_mostly_flat & (squares.mean(axis=0) > 0.1) & (not case.network.loss.is_cross_entropy)
 
 
-def _delta_sizes(case: Case) -> Array:
+def _delta_sizes(trace: Trace) -> Array:
     """The usual length of each layer's vector of deltas."""
-    return np.array([np.linalg.norm(deltas, axis=1).mean() for deltas in case.trace.deltas])
+    return np.array([np.linalg.norm(deltas, axis=1).mean() for deltas in trace.deltas])
 
 
 def _layers_where(case: Case, chosen: Array) -> list[str]:
@@ -117,11 +119,15 @@ def _layers_where(case: Case, chosen: Array) -> list[str]:
 
 
 def vanishing_gradients(case: Case) -> Finding | None:
-    sizes = _delta_sizes(case)
+    sizes = _delta_sizes(case.trace)
     is_deep = len(sizes) > 3
     neurons = _layers_where(case, sizes < sizes[-1] * (1e-2 if is_deep and case.has_stalled else 2e-3))
     if len(sizes) < 3 or not neurons:
         return None
+    if not is_deep and case.history.snapshots:
+        at_start = _delta_sizes(setup.trace(case.at_start, case.inputs, case.targets))
+        if at_start.min() > 1e-2 * at_start[-1]:  # Weights that withered on a plateau are its effect, not its cause.
+            return None
     return Finding(
         "vanishing_gradients",
         neurons,
@@ -133,7 +139,7 @@ def vanishing_gradients(case: Case) -> Finding | None:
 
 def exploding_gradients(case: Case) -> Finding | None:
     remedy = f"{FRESH_START}, which keep the deltas level from layer to layer, and use a lower learning rate."
-    sizes = _delta_sizes(case)
+    sizes = _delta_sizes(case.trace)
     if neurons := _layers_where(case, ~np.isfinite(sizes)):
         evidence = f"The deltas of {listed(neurons)} are too large for floating point, or are NaN."
         return Finding("exploding_gradients", neurons, evidence, remedy)

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from neuronet.debugging.diagnosis.case import Case, names
+from neuronet.debugging.diagnosis.case import FEWEST_EPOCHS, Case, names
 from neuronet.debugging.diagnosis.finding import Finding
 from neuronet.debugging.diagnosis.fit_quality import FAR
 from neuronet.network import Network
@@ -47,8 +47,9 @@ def _instability(case: Case) -> str:
 def _may_overshoot(case: Case) -> bool:
     """A run that glides into a local minimum may miss it at another rate too, but only by luck."""
     late = np.array(case.history.loss[case.history.epochs // 2 :])
-    is_jittery = len(late) > 2 and np.mean(np.diff(late) > 0.05 * late[:-1]) > 0.1
-    return bool(is_jittery or case.fit.unexplained > 0.9)
+    if case.history.epochs < FEWEST_EPOCHS:
+        return len(late) > 1 and late.min() > 1.5 * case.baseline_loss
+    return bool(np.mean(np.diff(late) > 0.05 * late[:-1]) > 0.1 or case.fit.unexplained > 0.9)
 
 
 def _better_rate(case: Case) -> tuple[float, float] | None:
@@ -56,32 +57,20 @@ def _better_rate(case: Case) -> tuple[float, float] | None:
     history = case.history
     if not history.learning_rate or history.optimizer.partition("(")[0] not in OPTIMIZERS:
         return None
-    for start, factors in ((_at_start(case), (0.1, 0.01, 0.001)), (case.network, (0.1,))):
+    for start, factors in ((case.at_start, (0.1, 0.01, 0.001)), (case.network, (0.1,))):
         to_beat = min(case.fit.unexplained, 1 + FAR, _replay(case, start, 1))
-        for factor in factors:
-            if to_beat > FAR and (unexplained := _replay(case, start, factor)) < 0.7 * to_beat - FAR / 2:
-                return history.learning_rate * factor, unexplained
+        unexplained, factor = min((_replay(case, start, factor), factor) for factor in factors)
+        if unexplained < 0.7 * to_beat - FAR / 2:
+            return history.learning_rate * factor, unexplained
     return None
 
 
 def _replay(case: Case, start: Network, factor: float) -> float:
     history = case.history
     batch_size = min(history.batch_size or 1, len(case.inputs))
-    updates = max(history.epochs, 20) * (len(case.inputs) // batch_size)
+    updates = max(history.epochs, FEWEST_EPOCHS) * (len(case.inputs) // batch_size)
     optimizer = _scaled_optimizer(history, factor)
     return case.try_training(start.copy(), optimizer, batch_size=batch_size, updates=min(updates, 20_000))
-
-
-def _at_start(case: Case) -> Network:
-    """The network with the weights that it started from; if the history has lost them, with default ones."""
-    network, snapshots = case.network.copy(), case.history.snapshots
-    if snapshots and snapshots[0].values.shape == network.parameters.values.shape:
-        network.parameters.values[:] = snapshots[0].values
-    else:
-        activations = [layer.activation for layer in network.layers[1:]]
-        network.parameters.values[:] = Network(network.sizes, activation=activations).parameters.values
-    network.parameters.hold_cuts()
-    return network
 
 
 def _setting(history: History, name: str) -> float | None:
@@ -132,7 +121,8 @@ def _way_off_the_plateau(case: Case) -> str:
         return f"The targets reach {largest:.3g}. Scale them to about ±1, as fit_curve and fit_table do."
     bias_rate = _setting(case.history, "bias_learning_rate")
     if rate and bias_rate is not None and bias_rate < rate / 10:
-        return f"The biases learn at {bias_rate:g} and the weights at {rate:g}. Give both the same rate, or use Adam."
+        rates = f"The biases learn at {bias_rate:g} and the weights at {rate:g}."
+        return f"{rates} Start again with the same rate for both, or train on with Adam(0.01)."
     if case.history.optimizer.startswith(("Adam(learning_rate=0.01", "Levenberg")):
         return "Start again with more hidden neurons, another seed or activation, or a weaker penalty."
     return "Train on with Adam(0.01). If that fails, start again with more hidden neurons or another seed."
@@ -142,20 +132,20 @@ def overfitting(case: Case) -> Finding | None:
     """New rows fare far worse than training rows, or clearly worse than they did earlier in the run."""
     history, baseline = case.history, case.baseline_loss
     curve = history.validation_loss[: history.best_epoch]
+    latest, best = (min(curve[-1], float(np.median(curve[-5:]))), min(curve)) if curve else (0.0, 0.0)
+    held_out, doubt = latest, 0.0
     if case.validation:
         losses = case.losses(*case.validation)
         held_out, doubt = float(losses.mean()), float(losses.std() / np.sqrt(len(losses)))
-    elif curve:
-        held_out, doubt = min(curve[-1], float(np.median(curve[-5:]))), 0.0
-    else:
+    gap = held_out - case.loss
+    has_memorised = gap > 9 * case.loss and gap > 0.04 * baseline
+    is_far_worse = gap > 2 * case.loss and gap > 0.15 * baseline and history.best_epoch is None
+    has_turned = gap > 0.5 * case.loss and latest > 1.25 * best + 0.03 * baseline
+    if not (has_memorised or is_far_worse or has_turned):
         return None
-    gap, best = held_out - case.loss, min(curve, default=held_out)
-    is_far_worse = (gap > 1.5 * case.loss and gap > 0.15 * baseline) or (gap > 9 * case.loss and gap > 0.04 * baseline)
-    has_turned = gap > 0.5 * case.loss and held_out > 1.25 * best + 0.03 * baseline
-    has_learned = case.loss < 0.9 * baseline
-    if not (has_learned and (is_far_worse or has_turned) and gap > 1.5 * doubt and _accuracy_suffers(case)):
+    if case.loss > 0.9 * baseline or gap < 1.5 * doubt or not _accuracy_suffers(case):
         return None
-    turn = f" The held-out loss was lowest, at {best:.3g}, after epoch {curve.index(best) + 1:,}." if has_turned else ""
+    turn = f" The validation loss was lowest, {best:.3g}, after epoch {curve.index(best) + 1:,}." if has_turned else ""
     return Finding(
         "overfitting",
         [],

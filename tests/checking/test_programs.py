@@ -1,0 +1,62 @@
+"""Programs in other languages, starting from the starters."""
+
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from neuronet import NeuronetError, check_backprop
+from neuronet.debugging.checking import Program
+from neuronet.debugging.checking.sources import starter
+
+
+def planted(language, right, wrong):
+    assert right in starter(language)
+    return starter(language).replace(right, wrong)
+
+
+@pytest.mark.skipif(not shutil.which("g++"), reason="needs g++")
+@pytest.mark.parametrize(
+    ("right", "wrong", "mistakes"),
+    [("float>", "float>", []), ("below[i] +=", "below[i] =", ["last_path_only"])],
+)
+def test_a_compiled_program_that_uses_float(tmp_path, right, wrong, mistakes):
+    (tmp_path / "step.cpp").write_text(planted("cpp", right, wrong))
+    subprocess.run(["g++", "-Wall", "-Werror", "step.cpp", "-o", "my step"], cwd=tmp_path, check=True)
+    report = check_backprop(Program(tmp_path / "my step"), timeout=60)
+    assert (report.ok, report.mistakes) == (not mistakes, mistakes)
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="needs node")
+@pytest.mark.parametrize(
+    ("right", "wrong", "mistakes"),
+    [("old", "old", []), ("+= old[l].weights[j][i]", "+= old[l].weights[i][j]", ["missing_transpose"])],
+)
+def test_javascript(tmp_path, right, wrong, mistakes):
+    (tmp_path / "step.js").write_text(planted("javascript", right, wrong))
+    report = check_backprop(Program(["node", tmp_path / "step.js"]), timeout=60)
+    assert (report.ok, report.mistakes) == (not mistakes, mistakes)
+
+
+@pytest.mark.parametrize(
+    ("code", "kind", "words"),
+    [
+        ("import time; time.sleep(60)", "hang", "did not finish within"),
+        ("while True: print(1)", "hang", "kept printing"),
+        ("raise KeyError('w')", "crash", "status 1: \"KeyError: 'w'\""),
+        ("print('Enter the sizes:')", "shape", "printed 'Enter'"),
+        ("print('0.5 ' * 3)", "shape", "must answer every problem"),
+        ("print('-nan ' * 9)", "not_finite", "NaN for y0"),
+    ],
+)
+def test_a_program_that_fails(code, kind, words):
+    program = Program([sys.executable, "-S", "-c", code])
+    report = check_backprop(program, sizes=[2, 1], timeout=0.5 if "sleep" in code else 60)
+    assert not report.ok and report.failures[0].kind == kind and words in str(report)
+
+
+@pytest.mark.parametrize(("command", "words"), [("", "empty"), ("'open", "quotes"), ("./no-such-step", "Cannot run")])
+def test_a_command_that_cannot_run(command, words):
+    with pytest.raises(NeuronetError, match=words):
+        check_backprop(Program(command))
