@@ -15,16 +15,20 @@ from neuronet.training.optimizers import Optimizer
 UPDATES = 9000  # Enough for a small network to settle.
 MOST_WORK = 1.2e11  # Rows × weights × epochs; above the fewest epochs, this bounds the time.
 FEWEST_EPOCHS, MOST_EPOCHS = 10, 1000
+DROPOUT, WIDE_LAYER = 0.1, 32  # Dropout helps a classifier whose layers have neurons to spare.
 
 
 def defaults(problem: Problem, settings: Settings) -> Settings:
-    """The settings with every open choice made, but for the penalty, which takes trial runs."""
-    rows = len(problem.train.inputs)
+    """The settings with every open choice made, but for the guards against overfitting, which `train` adds."""
+    rows, inputs = problem.train.inputs.shape
     optimizer = settings.optimizer_name or "adam"
     if optimizer == "lm":
         return settings.with_defaults(hidden=(15, 15), activation="tanh", epochs=100)
     settings = settings.with_defaults(
-        hidden=_hidden_layers(problem), activation="silu", optimizer=optimizer, batch_size=32 if rows < 10_000 else 128
+        hidden=_hidden_layers(problem),
+        activation="silu" if inputs <= 2 else "relu",
+        optimizer=optimizer,
+        batch_size=32 if rows < 10_000 else 128,
     )
     weights = len(settings.make_network(problem).parameters.values)
     if optimizer == "adam" and not isinstance(settings.optimizer, Optimizer):
@@ -36,7 +40,9 @@ def train(problem: Problem, settings: Settings) -> tuple[Network, History]:
     settings = defaults(problem, settings)
     with deferred_interrupt() as interrupt:
         network = settings.make_network(problem)
-        if _leaves_penalty_open(settings, network):
+        if _leaves_guards_open(settings, network):
+            if problem.encoding.classes and min(network.sizes[1:-1], default=0) >= WIDE_LAYER:
+                settings = dataclasses.replace(settings, dropout=DROPOUT)
             l2, trial = choose_penalty(problem, settings, network, interrupt)
             if interrupt() and trial:
                 return trial.network, dataclasses.replace(trial.history, stop_reason="interrupted")
@@ -51,11 +57,13 @@ def _hidden_layers(problem: Problem) -> tuple[int, ...]:
     rows, inputs = problem.train.inputs.shape
     if rows < splitting.FEWEST_ROWS:
         return (8,)
-    if rows < 2000:
-        return (15, 15) if inputs <= 2 else (32, 32)
-    if inputs > 200:
+    if rows < 2000 and inputs <= 2:
+        return (15, 15)
+    if rows < 250:
+        return (32, 32)
+    if rows >= 2000 and inputs > 200:
         return (128,)
-    return (128, 128) if len(problem.encoding.output_names) > 10 else (64, 64)
+    return (128, 128) if rows >= 2000 and len(problem.encoding.output_names) > 10 else (64, 64)
 
 
 def _epochs(rows: int, batch_size: object, weights: int) -> int:
@@ -65,7 +73,7 @@ def _epochs(rows: int, batch_size: object, weights: int) -> int:
     return max(FEWEST_EPOCHS, int(round(epochs, -1)))
 
 
-def _leaves_penalty_open(settings: Settings, network: Network) -> bool:
+def _leaves_guards_open(settings: Settings, network: Network) -> bool:
     """Whoever chooses a guard against overfitting, or another way to train, gets just that."""
     is_usual = settings.optimizer_name == "adam" and not isinstance(settings.optimizer, Optimizer)
     is_compiled = settings.engine == "compiled" and all(layer.activation.built_in for layer in network.layers)

@@ -5,9 +5,7 @@ strengths suits a table of any length.
 """
 
 import dataclasses
-import functools
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -15,20 +13,20 @@ import numpy as np
 from neuronet.core.arrays import Array
 from neuronet.errors import TrainingDiverged, whole_number
 from neuronet.modeling import splitting
-from neuronet.modeling.problem import Problem
+from neuronet.modeling.problem import Problem, Rows
 from neuronet.modeling.settings import Settings
 from neuronet.network import Network
 from neuronet.training.history import History
 from neuronet.training.interrupts import Interrupt
 
 STRENGTHS = (0.01, 0.1, 0.3, 1.0, 2.0, 4.0, 8.0, 16.0, 40.0, 100.0)
+FIRST_STRENGTHS = (1.0, 4.0, 0.1, 16.0)
 USUAL_STRENGTH = 1.0
 FOLDS = 5
 ENOUGH_JUDGES = 1500  # With this many validation rows, the remaining folds are skipped.
-MOST_TRIAL_UPDATES = 3000
+MOST_TRIAL_UPDATES = 2500
 ROWS_PER_WEIGHT = 30  # With more, a network hardly overfits.
-# Work is rows × weights × epochs for one strength. Cheap: try them all. Affordable: try a few.
-CHEAP_WORK, AFFORDABLE_WORK = 1.5e9, 1.5e10
+MOST_WORK = 1.5e10  # Rows × weights × epochs for trying one strength.
 
 
 class Trial(NamedTuple):
@@ -46,33 +44,39 @@ def choose_penalty(
         return STRENGTHS[0] / rows, None
     trials = _Trials(problem, settings, untrained, interrupt)
     work = rows * weights * trials.epochs * trials.folds
-    if rows > ROWS_PER_WEIGHT * weights or work > AFFORDABLE_WORK or not trials.epochs:
+    if rows > ROWS_PER_WEIGHT * weights or work > MOST_WORK or not trials.epochs:
         return USUAL_STRENGTH / rows, None
-    losses = functools.cache(trials.losses)
-    strength = _strongest_of_the_best(losses) if work <= CHEAP_WORK else _walk_downhill(lambda s: losses(s).mean())
-    return strength / rows, trials.best
+    losses = {strength: trials.losses(strength) for strength in FIRST_STRENGTHS}
+    while work < MOST_WORK / 4 and (untried := [near for near in _around(_best(losses)) if near not in losses]):
+        losses |= {strength: trials.losses(strength) for strength in untried}
+    return _strongest_of_the_best(losses) / rows, trials.best
 
 
-def _strongest_of_the_best(losses: Callable[[float], Array]) -> float:
-    """A weaker penalty has to win by half a standard error over the folds: a narrow win is often luck."""
-    best = min(STRENGTHS, key=lambda strength: losses(strength).mean())
-    if not np.isfinite(losses(best)).all():
+def _best(losses: dict[float, Array]) -> float:
+    return min(losses, key=lambda strength: losses[strength].mean())
+
+
+def _around(strength: float) -> tuple[float, ...]:
+    place = STRENGTHS.index(strength)
+    return STRENGTHS[max(place - 1, 0) : place + 2]
+
+
+def _strongest_of_the_best(losses: dict[float, Array]) -> float:
+    """A weaker penalty has to win by half a standard error over the folds: a narrower win is often luck."""
+    finished = {strength: folds for strength, folds in losses.items() if np.isfinite(folds).all()}
+    if not finished:
         return USUAL_STRENGTH
-    for strength in STRENGTHS[: STRENGTHS.index(best) : -1]:
-        excess = losses(strength) - losses(best)
-        if np.isfinite(excess).all() and excess.mean() <= excess.std() / math.sqrt(len(excess)) / 2:
-            return strength
-    return best
+    excesses = {strength: folds - finished[_best(finished)] for strength, folds in finished.items()}
+    return max(s for s, excess in excesses.items() if excess.mean() <= excess.std() / math.sqrt(len(excess)) / 2)
 
 
-def _walk_downhill(loss: Callable[[float], float]) -> float:
-    steps, here = STRENGTHS[1::2], USUAL_STRENGTH
-    while True:
-        place = steps.index(here)
-        better = next((near for near in steps[max(place - 1, 0) : place + 2][::-1] if loss(near) < loss(here)), None)
-        if better is None:
-            return here
-        here = better
+def _validation_loss(network: Network, rows: Rows) -> float:
+    """For classes, the squared error of the probabilities: it follows accuracy better than cross-entropy does."""
+    if network.layers[-1].activation.name != "softmax":
+        return network.evaluate(*rows)["loss"]
+    errors = network.predict(rows.inputs)
+    errors[np.arange(len(errors)), rows.targets] -= 1
+    return float(np.mean(errors**2))
 
 
 class _Trials:
@@ -104,7 +108,7 @@ class _Trials:
             history = network.fit(*taught, **self.settings.fit_options(), l2=strength / len(taught.inputs))
         except TrainingDiverged:
             return math.inf
-        loss = network.evaluate(*judges)["loss"]
+        loss = _validation_loss(network, judges)
         if self.best is None or loss < self.best.loss:
             self.best = Trial(loss, network, history)
         return loss
