@@ -20,7 +20,6 @@ from neuronet.modeling.sources import problem_for
 from neuronet.network import Network
 from neuronet.storage import model_file
 from neuronet.training.history import History
-from visualize.figures.subject import encode_targets
 from visualize.terminal.debugger.session import Reply, Session
 
 EXAMPLES = {"mazur": ("Matt Mazur's example", mazur), "han": ("Han, Kamber and Pei's example", han_kamber_pei)}
@@ -122,7 +121,7 @@ def _given_sample(model: Model, sample: str, target: list[str] | None) -> Rows:
     amounts = (
         [] if encoding.classes else [read_number(part, "--target") for part in re.split(r"[,\s]+", ",".join(target))]
     )
-    return Rows(encoding.encode_inputs(rows), encode_targets(model, target[0] if encoding.classes else amounts))
+    return Rows(encoding.encode_inputs(rows), encoding.encode_targets(target[0] if encoding.classes else amounts))
 
 
 def _made_up_sample(network: Network) -> Rows:

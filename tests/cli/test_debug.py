@@ -32,7 +32,7 @@ def last_reply(result):
 @pytest.mark.parametrize(
     ("commands", "expected"),
     [
-        ("step 8", "(0.40 × 0.138499 + 0.50 × −0.038098) × 0.241301"),
+        ("step 7\rstep", "(0.40 × 0.138499 + 0.50 × −0.038098) × 0.241301"),
         ("\ufeff# Mazur\r\nS\r\n\r\n  N  # the layer\r\nf; s\r\n", "0.298371"),
         ("sample\nback phase\nback", "backward  h1.0"),
         ("s\nq\nnot read after quit", "q\n"),

@@ -13,7 +13,7 @@ from visualize.figures.saving import new_figure
 from visualize.figures.text import text_width, wrap
 
 SIZE = (12.8, 6.0)
-VIEWS = {"forward": "activations", "loss": "activations", "backward": "gradients", "update": "weights"}
+VIEWS = {"forward": "activations", "loss": "activations", "backward": "deltas", "update": "weights"}
 TEXT_SIZES = (13, 12, 11, 10, 9, 8, 7, 6, 5)
 MOST_ROWS = 18
 ROW_HEIGHT = 1.65  # In font sizes.

@@ -77,7 +77,7 @@ def command(
 
 def _piped_lines() -> Iterator[str]:
     if isinstance(sys.stdin, io.TextIOWrapper):
-        sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace")
+        sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace", newline=None)
     while line := sys.stdin.readline(MOST_CHARACTERS + 1):
         if len(line) > MOST_CHARACTERS:
             raise LimitError(f"A line is longer than the limit of {MOST_CHARACTERS:,} characters. Split it.")

@@ -73,7 +73,7 @@ def capture(trainer: Trainer) -> State:
         {field.name: getattr(optimizer, field.name) for field in dataclasses.fields(optimizer) if field.init},
         (state.steps, state.epochs),
         network.chosen_loss,
-        tuple(layer.activation for layer in network.layers),
+        tuple(layer.activation for layer in network.layers[1:]),
         network.seed,
         network.epochs_trained,
         tuple(None if row is None else row.tobytes() for row in (network.last_input, network.last_target)),
@@ -90,7 +90,7 @@ def restore(trainer: Trainer, saved: State) -> None:
     network.chosen_loss, network.seed, network.epochs_trained = facts.loss, facts.seed, facts.epochs_trained
     network.last_input, network.last_target = (row and np.frombuffer(row).copy() for row in facts.last_sample)  # type: ignore[assignment]
     network._forward_state = b""  # The restored pass may be unfinished, so net.backward must not build on it.
-    for layer, activation in zip(network.layers, facts.activations, strict=True):
+    for layer, activation in zip(network.layers[1:], facts.activations, strict=True):
         layer.activation = activation
     caches, offset = np.empty((len(trainer.neurons), 4)), 0
     for array in _arrays(trainer, caches):

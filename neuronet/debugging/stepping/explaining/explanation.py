@@ -13,6 +13,7 @@ from neuronet.errors import SettingError, whole_number
 
 MOST_DIGITS = 17
 TITLE_MARGIN = 17
+BREAKS = r" (?== )", r" (?=\+ )", r" (?=− )", r" (?=[×·/] )"
 
 
 class Parts(NamedTuple):
@@ -171,26 +172,23 @@ def check_digits(digits: int) -> int:
 
 def escape_markdown(text: str) -> str:
     """Character references stay text everywhere, while `\\(` or `\\$` would start maths in some viewers."""
-    return re.sub(r"[\\`*_\[\]<>|$&#~!]", lambda match: f"&#{ord(match[0])};", " ".join(text.split())).replace(
-        "&#36;", "<span>&#36;</span>"
-    )
+    special = r"[\\`*<>|$&#~]|\](?=\()|(?<![^\W_])_|_(?![^\W_])"  # half_sse and w[x0] are safe as they are.
+    escaped = re.sub(special, lambda match: f"&#{ord(match[0])};", " ".join(text.split()))
+    return escaped.replace("&#36;", "<span>&#36;</span>")
 
 
 def _width(text: str) -> int:
     return sum(not unicodedata.combining(character) for character in text)
 
 
-def _broken(text: str, width: int) -> list[str]:
-    """Break before +, − or =; a long product is broken before its signs too."""
-    pieces = [
-        piece
-        for term in re.split(r" (?=[+−=] )", text)
-        for piece in (re.split(r" (?=[×·/] )", term) if len(term) > width else [term])
-    ]
-    rows = pieces[:1]
-    for piece in pieces[1:]:
-        if len(rows[-1]) + 1 + len(piece) <= width:
+def _broken(text: str, width: int, breaks: tuple[str, ...] = BREAKS) -> list[str]:
+    """Rows of at most `width`, broken at the first kind of place that makes them fit."""
+    if len(text) <= width or not breaks:
+        return [text]
+    rows: list[str] = []
+    for piece in re.split(breaks[0], text):
+        if rows and len(rows[-1]) + 1 + len(piece) <= width:
             rows[-1] += f" {piece}"
         else:
-            rows.append(piece)
+            rows += _broken(piece, width, breaks[1:])
     return rows
