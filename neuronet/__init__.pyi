@@ -10,6 +10,8 @@ from .debugging.diagnosis import diagnose as diagnose
 from .debugging.stepping import Debugger as Debugger
 from .errors import NeuronetError as NeuronetError
 from .errors import TrainingDiverged as TrainingDiverged
+from .formats.blueprint import export_inputs as export_inputs
+from .formats.graphml import to_graphml as to_graphml
 from .formats.onnx_export import to_onnx as to_onnx
 from .formats.onnx_import import from_onnx as from_onnx
 from .formats.pytorch import from_torch as from_torch

@@ -74,6 +74,11 @@ class Network(NeuronGraph):
             layer.set_values(matrix, given)
         return network
 
+    def copy(self) -> Self:
+        twin = super().copy()
+        twin.default_optimizer.state(twin).restore(self.default_optimizer.state(self))
+        return twin
+
     def predict(self, X: Any) -> Array:
         """The outputs for many samples, as (samples, outputs). The neurons' cached values stay as they are."""
         return prediction.predict(self, X)
@@ -143,9 +148,9 @@ class Network(NeuronGraph):
             plan=plan,
             epochs=whole_number("epochs", epochs, least=0),
             patience=None if patience is None else whole_number("patience", patience),
-            callback=callback,
-            progress=progress,
-            history=History() if history is None else history,
+            callback=setup.check_function("callback", callback),
+            progress=setup.check_function("progress", progress),
+            history=setup.check_history(history, validation is not None),
             backend=setup.choose_backend(self, engine, threads),
         ).train()
 

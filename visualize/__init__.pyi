@@ -12,5 +12,8 @@ from .figures.sheet import report as report
 from .figures.sweep import plot_sweep as plot_sweep
 from .figures.weights import plot_weight_history as plot_weight_history
 from .figures.weights import plot_weights as plot_weights
+from .steps.documents import worked_example as worked_example
+from .steps.export import export_steps as export_steps
+from .steps.pictures import draw_step as draw_step
 from .terminal.progress import progress_bar as progress_bar
 from .workbench.widget import Workbench as Workbench

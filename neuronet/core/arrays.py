@@ -55,7 +55,7 @@ def _require_finite(name: str, array: Array) -> None:
     if bad.any():
         place = np.unravel_index(bad.argmax(), bad.shape)
         where = ", ".join(f"{axis} {index}" for axis, index in zip(("row", "column"), place, strict=False))
-        value = "NaN" if np.isnan(array[place]) else f"{array[place]} (in {array.dtype})"
+        value = "NaN" if np.isnan(array[place]) else f"{array[place]}{' (in float32)' * (array.itemsize == 4)}"
         raise DataError(
             f"{name} has {value} at {where}, and {counted(int(bad.sum()), 'non-finite value')} in all. "
             "Remove or replace them; every value must be finite."

@@ -89,7 +89,8 @@ class NeuronGraph:
             neuron.activate()
 
     def _state(self) -> bytes:
-        return b"".join([self.parameters.values.tobytes(), *(layer.off.tobytes() for layer in self.layers)])
+        layers = (layer.off.tobytes() + layer.activation.name.encode() for layer in self.layers)
+        return b"".join([self.parameters.values.tobytes(), *layers])
 
     def require_layers(self) -> None:
         if len(self.layers) < 2:

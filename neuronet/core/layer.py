@@ -32,7 +32,7 @@ class Layer:
         check_size([size])
         if biases is not None and not bias:
             raise SettingError("A layer with bias=False cannot take biases. Leave one of the two out.")
-        self.activation: Activation = get_activation(activation)
+        self._activation = get_activation(activation)
         self.has_bias = bool(bias)
         self.init = choose("init", init, INITIALIZERS) if init else default_initializer(self.activation)
         self.index = 0
@@ -79,6 +79,17 @@ class Layer:
         """Copy in a (neurons, inputs) matrix, and one bias per neuron (zeros if None)."""
         self.weights[:], self.biases[:] = _checked(self.index, self.block, weights, biases)
         self.parameters.hold_cuts()
+
+    @property
+    def activation(self) -> Activation:
+        return self._activation
+
+    @activation.setter
+    def activation(self, function: ActivationLike) -> None:
+        activation = get_activation(function)
+        if (self.is_attached and not self.previous) or (self.next and activation.needs_whole_layer):
+            raise SettingError(f"The {self.role} layer cannot use {activation.name}. Set it on the output layer.")
+        self._activation = activation
 
     @property
     def parameters(self) -> Parameters:

@@ -10,10 +10,18 @@ from pathlib import Path
 from neuronet.errors import FileError, LimitError, shown
 
 
+def _as_path(path: object) -> Path:
+    if not isinstance(path, str | PathLike) or "\0" in str(path):
+        raise FileError(f"{shown(path)} is not a path. Give a file's name, such as 'net.json'.")
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
+
+
 @contextmanager
 def atomic_path(path: str | PathLike[str]) -> Iterator[Path]:
     """Gives a temporary path to write. It replaces `path` only if the block finishes."""
-    final = Path(path).expanduser().resolve()
+    final = _as_path(path).resolve()
+    if final.exists() and not final.is_file():
+        raise FileError(f"Cannot write {shown(str(path), 200)}: it is a folder or a device. Give a file's name.")
     partial = final.parent / f".{secrets.token_hex(8)}{final.suffix}"
     try:
         final.parent.mkdir(parents=True, exist_ok=True)
@@ -39,7 +47,7 @@ def write_atomically(path: str | PathLike[str], content: bytes | str) -> None:
 
 def read_limited(path: str | PathLike[str], limit: int) -> bytes:
     """The file's bytes, unless it holds more than `limit`."""
-    name, file_path = shown(str(path), 200), Path(path).expanduser()
+    name, file_path = shown(str(path), 200), _as_path(path)
     try:
         if file_path.stat().st_size <= limit:
             with file_path.open("rb") as file:

@@ -44,7 +44,7 @@ class NetworkRecord(Record):
     sizes: list[Count]
     loss: str
     dtype: Literal["float64", "float32"]
-    seed: Count
+    seed: Annotated[int, msgspec.Meta(ge=0)]
     epochs_trained: Count
     layers: list[LayerRecord]
     inputs_off: list[Count] = []
@@ -74,7 +74,7 @@ def encode(graph: NeuronGraph, model: Any = None) -> bytes:
         epochs_trained=graph.epochs_trained,
         layers=[_layer_record(layer) for layer in graph.layers[1:]],
         inputs_off=np.flatnonzero(graph.layers[0].off).tolist(),
-        labels=graph.labels,
+        labels={str(name): str(label) for name, label in graph.labels.items()},
     )
     text = msgspec.json.format(msgspec.json.encode(ModelFile(FORMAT, VERSION, network, model)), indent=2)
     # Put each list of numbers on one line, so that a neuron's weights are one row.

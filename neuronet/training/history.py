@@ -31,6 +31,7 @@ class History:
     loss_name: str = ""
     optimizer: str = ""
     learning_rate: float | None = None
+    l2: float = 0.0
     batch_size: int = 0
     engine: str = ""
     seconds: float = field(default=0.0, compare=False)

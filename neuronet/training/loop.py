@@ -27,6 +27,7 @@ Callback = Callable[[int, History], Any]
 # In the last call, however the run ends, the two counts are equal.
 Progress = Callable[[float, int, float], None]
 
+BLOW_UP = 1e12  # A run that ends with its loss this many times higher has diverged, though it is still finite.
 MOST_EPOCHS_AT_ONCE = 1 << 16
 SECONDS_BETWEEN_REPORTS = 0.1
 
@@ -54,6 +55,8 @@ class Run:
         else:
             assert isinstance(self.optimizer, GradientOptimizer)
             self.train_epochs = functools.partial(self.backend.train, self.samples, self.optimizer, self.plan)
+            if (epoch := self.optimizer.state(self.graph).epochs) and not self.optimizer.factor(epoch):
+                warnings.warn("The schedule has brought the learning rate to 0. Pass a new optimizer.", stacklevel=4)
         self.epochs_before = self.graph.epochs_trained
         self.last_epoch = self.history.epochs + self.epochs
         self.best: tuple[float, int, Array] | None = None  # The lowest watched loss, its epoch and weights.
@@ -61,10 +64,11 @@ class Run:
         self.reported = time.perf_counter()
         self.history.loss_name, self.history.engine = self.graph.loss.name, self.backend.name
         self.history.optimizer, self.history.batch_size = repr(self.optimizer), self.plan.batch_size
-        self.history.learning_rate = getattr(self.optimizer, "learning_rate", None)
+        self.history.learning_rate, self.history.l2 = getattr(self.optimizer, "learning_rate", None), self.plan.l2
 
     def train(self) -> History:
         history, started = self.history, time.perf_counter()
+        self.graph.parameters.hold_cuts()
         history.add_snapshot(self.graph.parameters.values)
         try:
             with deferred_interrupt() as self.interrupt:
@@ -80,6 +84,10 @@ class Run:
         if self.best:
             _, history.best_epoch, self.graph.parameters.values[:] = self.best
         history.add_snapshot(self.graph.parameters.values)
+        if self.backend.name == "compiled":
+            self.graph.last_target = None  # The gradients on the neurons belong to the old weights.
+        if not self.best and history.loss and history.loss[-1] > BLOW_UP * max(history.loss[0], 1):
+            raise self._diverged(history.epochs, f"the loss grew from {history.loss[0]:.3g} to {history.loss[-1]:.3g}")
         if history.stop_reason == "interrupted":
             message = f"Training was interrupted after {history.epochs:,} epochs; the network keeps what it learned."
             warnings.warn(message, stacklevel=3)
@@ -122,17 +130,14 @@ class Run:
         state.restore(saved[1])
         if epochs > 1:
             return None
-        self.history.stop_reason = "diverged"
         self.history.add_snapshot(values)
-        epoch = self.history.epochs + 1
-        raise TrainingDiverged(
-            f"Training diverged in epoch {epoch:,}: the loss or a weight is no longer finite. "
-            f"{likely_cause(graph, self.samples, self.optimizer)} "
-            "The network keeps its last finite weights, from the start of that epoch.",
-            epoch,
-            self.history,
-            graph,
-        )
+        raise self._diverged(self.history.epochs + 1, "the loss or a weight is no longer finite")
+
+    def _diverged(self, epoch: int, symptom: str) -> TrainingDiverged:
+        self.history.stop_reason = "diverged"
+        cause = likely_cause(self.graph, self.samples, self.optimizer)
+        message = f"Training diverged in epoch {epoch:,}: {symptom}. {cause} The network keeps its last finite weights."
+        return TrainingDiverged(message, epoch, self.history, self.graph)
 
     def _record(self, scores: Scores) -> bool:
         """Add the epochs to the history. False if Ctrl-C cut the validation short."""
@@ -152,7 +157,10 @@ class Run:
     def _out_of_patience(self) -> bool:
         if self.patience is None:
             return False
-        watched = (self.history.loss if self.validation is None else self.history.validation_loss)[-1]
+        if self.validation is not None:
+            watched = self.history.validation_loss[-1]
+        else:  # The epoch's own loss was measured while the weights were still moving.
+            watched = min(self.backend.evaluate(self.samples, lambda _: self.interrupt()).loss, default=math.inf)
         if self.best is None or watched < self.best[0]:
             self.best = watched, self.history.epochs, self.graph.parameters.values.copy()
         return self.history.epochs - self.best[1] >= self.patience

@@ -10,6 +10,7 @@ from neuronet.core.samples import Samples, check_samples
 from neuronet.errors import DataError, SettingError, choose, finite_number, shown, whole_number
 from neuronet.training.backend import Backend, Plan, Trace
 from neuronet.training.compiled_backend import CompiledBackend
+from neuronet.training.history import History
 from neuronet.training.neuron_backend import NeuronBackend
 from neuronet.training.optimizers import GradientOptimizer, LevenbergMarquardt, Optimizer
 
@@ -62,6 +63,26 @@ def check_validation(graph: NeuronGraph, validation: Any, training: Samples) -> 
     held_out = check_samples(graph, *validation, prefix="validation ", check_range=False)
     # A few held-out labels may all be 1, which does not show whether the other label is 0 or −1.
     return Samples(held_out.inputs, held_out.targets, held_out.classes, held_out.outputs, training.threshold)
+
+
+def check_history(history: object, has_validation: bool) -> History:
+    """The history to extend: a new one, or an earlier one whose lists will stay in step."""
+    if history is None:
+        return History()
+    if not isinstance(history, History):
+        raise SettingError(f"history must be what an earlier fit returned, but it is {shown(history)}.")
+    if history.loss and bool(history.validation_loss) != has_validation:
+        raise SettingError(
+            f"This history was recorded {'with' if history.validation_loss else 'without'} validation. "
+            "Continue in the same way, or leave out history= to start a new one."
+        )
+    return history
+
+
+def check_function(name: str, function: Any) -> Any:
+    if function is not None and not callable(function):
+        raise SettingError(f"{name} must be a function, but it is {shown(function)}.")
+    return function
 
 
 def check_weights(graph: NeuronGraph) -> None:

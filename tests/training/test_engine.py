@@ -1,0 +1,157 @@
+"""The engine is held equal to the neurons, and its fast functions to NumPy's."""
+
+import math
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+from neuronet import SGD, Adam, LevenbergMarquardt, LinearDecay, Network, RMSprop
+from neuronet.core.activations import ACTIVATIONS
+from neuronet.training.setup import trace
+
+HIDDEN = [name for name in ACTIVATIONS if "softmax" not in name]
+ENDINGS = [
+    *((output, loss) for output in [*HIDDEN, "softmax"] for loss in ("mse", "sse", "half_sse", "mae", "huber")),
+    *[("softplus", "msle"), ("softmax", "msle"), ("sigmoid", "binary_cross_entropy"), ("softmax", "cross_entropy"),
+      ("log_softmax", "cross_entropy"), ("linear", "cross_entropy_logits")] * 5,
+]  # fmt: skip
+# A large epsilon keeps a gradient of pure rounding error from being blown up into a whole step.
+OPTIMIZERS = [
+    SGD(0.1),
+    SGD(0.1, bias_learning_rate=0.02, schedule=LinearDecay(5)),
+    SGD(0.05, momentum=0.8),
+    SGD(0.05, momentum=0.8, nesterov=True),
+    Adam(0.01, epsilon=1e-4),
+    RMSprop(0.01, epsilon=1e-4),
+]
+EXTRAS = [{}, {}, {"l1": 0.01}, {"l2": 0.1}, {"dropout": 0.3}]
+
+
+@st.composite
+def problems(draw):
+    sizes = draw(st.lists(st.integers(1, 19), min_size=2, max_size=4))
+    output, loss = draw(st.sampled_from(ENDINGS))
+    sizes[-1] += "softmax" in output or "logits" in loss
+    hidden = [draw(st.sampled_from(HIDDEN)) for _ in sizes[2:]]
+    net = Network(
+        sizes,
+        activation=hidden,
+        output_activation=output,
+        loss=loss,
+        bias=draw(st.booleans()),
+        seed=draw(st.integers(0, 99)),
+    )
+    random, rows = np.random.default_rng(net.seed), draw(st.integers(1, 11))
+    net.biases = [random.normal(0, 0.3, size) for size in sizes[1:]]
+    if draw(st.booleans()):
+        net["y0"].cut(0)
+        net.layers[1].neurons[-1].freeze()
+        net.layers[-2].neurons[-1].switch_off()
+    y = random.dirichlet(np.ones(sizes[-1]), rows)
+    if "entropy" in loss and draw(st.booleans()):
+        y = random.integers(0, max(sizes[-1], 2), rows)
+    return net, random.normal(size=(rows, sizes[0])), y
+
+
+def assert_engines_agree(net, X, y, tolerance, **options):
+    twin = net.copy()
+    plain, fast = twin.fit(X, y, engine="neurons", **options), net.fit(X, y, engine="compiled", **options)
+    assert (plain.engine, fast.engine) == ("neurons", "compiled")
+    assert_allclose(net.parameters.values, twin.parameters.values, rtol=tolerance, atol=tolerance)
+    assert_allclose(fast.loss, plain.loss, rtol=tolerance, atol=tolerance)
+    assert_allclose(fast.validation_loss, plain.validation_loss, rtol=tolerance, atol=tolerance)
+    assert fast.accuracy == plain.accuracy
+
+
+@settings(max_examples=250)
+@given(problems(), st.sampled_from(OPTIMIZERS), st.sampled_from(EXTRAS))
+def test_one_update_agrees(problem, optimizer, extras):
+    assert_engines_agree(*problem, 1e-12, epochs=1, batch_size=None, optimizer=optimizer, **extras)
+
+
+@given(problems(), st.sampled_from(OPTIMIZERS), st.sampled_from(EXTRAS), st.integers(2, 5))
+def test_shuffled_epochs_with_a_short_last_batch_agree(problem, optimizer, extras, batch_size):
+    options = {"epochs": 2, "batch_size": batch_size, "optimizer": optimizer, "validation": problem[1:]}
+    assert_engines_agree(*problem, 1e-10, **options, **extras)
+
+
+@given(problems())
+def test_traces_agree(problem):
+    for fast, plain in zip(trace(*problem), trace(*problem, engine="neurons"), strict=True):
+        assert_allclose(np.hstack(fast), np.hstack(plain), rtol=1e-12, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "rows", "batch"), [([3, 70, 41, 2], 9, 1), ([3, 70, 41, 2], 9, 7), ([2, 3, 1], 300, 290)]
+)
+@pytest.mark.parametrize(("dtype", "tolerance"), [("float64", 1e-12), ("float32", 1e-5)])
+def test_wide_layers_and_large_batches_agree(sizes, rows, batch, dtype, tolerance):
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(rows, sizes[0])), random.normal(size=(rows, sizes[-1]))
+    assert_engines_agree(Network(sizes, dtype=dtype), X, y, tolerance, epochs=1, batch_size=batch, optimizer=SGD(0.02))
+
+
+def test_levenberg_marquardt_agrees():
+    X = np.random.default_rng(0).normal(size=(12, 2))
+    assert_engines_agree(Network([2, 3, 2]), X, np.sin(X), 1e-8, epochs=3, optimizer=LevenbergMarquardt())
+
+
+def test_threads_do_not_change_a_bit():
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(640, 100)), random.normal(size=(640, 2))
+    nets = [Network([100, 130, 96, 2]) for _ in range(2)]
+    for threads, net in enumerate(nets, 1):
+        net.fit(X, y, epochs=30, batch_size=64, threads=threads)
+    assert_array_equal(*(net.parameters.values for net in nets))
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+@pytest.mark.parametrize("name", HIDDEN)
+def test_fast_activations_match_numpy_over_the_whole_range(name, dtype):
+    limits = np.finfo(dtype)
+    sizes = np.concatenate([np.geomspace(float(limits.tiny), float(limits.max) / 2, 3000), np.linspace(0, 760, 9000)])
+    z = np.concatenate([sizes, -sizes]).astype(dtype)
+    net = Network.from_weights([[[1.0]]], output_activation=name, dtype=dtype)
+    fast = trace(net, z, np.zeros_like(z)).activations[0][:, 0]
+    assert_allclose(fast, ACTIVATIONS[name](z.astype(float)), rtol=4 * limits.eps, atol=1e3 * float(limits.tiny))
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+@pytest.mark.parametrize("z", [math.nan, math.inf, -math.inf])
+@pytest.mark.parametrize("name", HIDDEN)
+def test_fast_activations_keep_nan_and_infinity(name, z, dtype):
+    net = Network([1, 1], output_activation=name, dtype=dtype)
+    net.biases[0][0] = z
+    assert_array_equal(trace(net, [0], [0]).activations[0][0], ACTIVATIONS[name](np.array([z])))
+
+
+def test_read_only_and_strided_data_are_accepted_and_unchanged():
+    X = np.random.default_rng(0).normal(size=(8, 4))
+    X.flags.writeable = False
+    losses = [Network([2, 1]).fit(data, X[:, 0], epochs=2).loss for data in (X[:, ::2], X[:, ::2].copy())]
+    assert losses[0] == losses[1]
+    assert len(Network([4, 1]).fit(X, X[:, 0], epochs=2).loss) == 2
+
+
+def test_it_compiles_with_no_cache_folder_and_for_a_processor_with_narrow_vectors():
+    script = """
+import numpy as np
+from neuronet import SGD, Network, engine
+X = np.random.default_rng(0).normal(size=(11, 3))
+nets = {name: Network([3, 21, 9, 3], output_activation="softmax") for name in ("compiled", "neurons")}
+for name, net in nets.items():
+    net.fit(X, X.argmax(axis=1), epochs=2, batch_size=5, optimizer=SGD(0.1), engine=name)
+print(engine.kernels().VECTOR_BYTES, engine.kernels().runner(np.dtype(float)).stats.cache_path)
+print(np.abs(nets["compiled"].parameters.values - nets["neurons"].parameters.values).max())
+"""
+    # Numba's locator for notebook cells finds no folder for a file, just as on a read-only installation.
+    extra = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_LOCATOR_CLASSES": "IPythonCacheLocator"}
+    run = subprocess.run([sys.executable, "-c", script], env=os.environ | extra, capture_output=True, text=True)
+    assert run.stdout.startswith("32 None"), run.stderr
+    assert float(run.stdout.split()[-1]) < 1e-12
