@@ -192,3 +192,14 @@ def test_bad_requests_name_the_cause_and_open_no_figure(mazur, options, message)
     with pytest.raises(NeuronetError, match=message):
         draw_network(mazur, **options)
     assert pyplot.get_fignums() == []
+
+
+def test_a_neuron_deep_inside_a_narrow_picture_keeps_its_edges(assert_legible):
+    ax = draw_network(Network([2] * 30), ax=pyplot.subplots(figsize=(3, 3))[1], focus="h15.0")
+    assert len(part(ax, "edges").get_segments()) == 8
+    assert {"hidden 14", "hidden 15", "hidden 16"} <= set(assert_legible(ax))
+
+
+def test_the_deltas_view_keeps_the_weights_on_the_edges(mazur):
+    ax = draw_network(mazur, view="deltas", x=[0.05, 0.10], target=[0.01, 0.99])
+    assert (words_on(ax, "y0"), words_on(ax, "h1.0→y0")) == ("y0 δ 0.138", "0.400")

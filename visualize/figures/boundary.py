@@ -12,7 +12,16 @@ from neuronet.core.arrays import Array
 from neuronet.errors import SettingError
 from visualize.figures import palette
 from visualize.figures.ranges import padded, view_range
-from visualize.figures.style import SIGNED, SMALL_SIZE, add_legend, chart_axes, name_axes, size_in_points, tint
+from visualize.figures.style import (
+    SIGNED,
+    SMALL_SIZE,
+    add_legend,
+    chart_axes,
+    keep_on_page,
+    name_axes,
+    size_in_points,
+    tint,
+)
 from visualize.figures.subject import Drawable, Subject, subject_of, thinned
 from visualize.figures.text import literal, percent, shorten
 from visualize.figures.ticks import plain_axis
@@ -61,6 +70,7 @@ def plot_boundary(
     handles = _draw_points(ax, subject) if subject.classes else []
     ax.set(xlim=ranges[0], ylim=ranges[1])
     name_axes(ax, title=_title(subject) if title is None else title, x=subject.inputs[0].name, y=subject.inputs[1].name)
+    keep_on_page(ax)
     add_legend(ax, handles)
     return ax
 
@@ -121,8 +131,8 @@ def _shade_amounts(ax: Axes, subject: Subject, xs: Array, ys: Array, outputs: Ar
     scale = _amount_scale(*padded(surface if targets is None else targets, 0))
     _color_bar(ax, _image(ax, xs, ys, surface, **scale), f"{column.name} (dots: targets)" if rows else column.name)
     if rows:
-        size = _point_size(len(rows))
-        ax.scatter(*_places(subject, rows.inputs), size, targets, edgecolors=palette.INK, linewidths=0.4, **scale)
+        xs, ys = _places(subject, rows.inputs)
+        ax.scatter(xs, ys, s=_point_size(len(rows)), c=targets, edgecolors=palette.INK, linewidths=0.4, **scale)
 
 
 def _amount_scale(low: float, high: float) -> dict[str, Any]:

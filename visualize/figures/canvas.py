@@ -87,7 +87,7 @@ class Canvas:
     def __init__(self, ax: Axes | None, size: tuple[float, float], title: str) -> None:
         self.ax = given_or_new_axes(ax, size)
         if ax is None:  # The diagram is made to measure, so its room is fixed beforehand.
-            figure_of(self.ax).set_layout_engine(None)
+            figure_of(self.ax).set_layout_engine("none")
             side, top = 0.15 / size[0], (2.6 * TITLE_SIZE / 72 if title else 0.1) / size[1]
             self.ax.set_position((side, 0.1 / size[1], 1 - 2 * side, 1 - top - 0.1 / size[1]))
         width, height = size_in_points(self.ax)
@@ -100,8 +100,8 @@ class Canvas:
         name_axes(self.ax, title=title)
 
     def text(self, x: float, y: float, words: str, size: float, **style: Any) -> Text:
-        style = {"ha": "center", "va": "center_baseline", "zorder": 6, "in_layout": False} | literal() | style
-        text = self.ax.text(x, y, words, fontsize=size * self.scale, **style)
+        usual: dict[str, Any] = {"ha": "center", "va": "center_baseline", "zorder": 6, "in_layout": False}
+        text = self.ax.text(x, y, words, fontsize=size * self.scale, **usual | literal() | style)
         self.scaler.sizes[text] = size
         return text
 

@@ -17,6 +17,7 @@ from visualize.figures.style import (
     LABEL_SIZE,
     add_legend,
     chart_axes,
+    keep_on_page,
     name_axes,
     size_in_points,
     split_axes,
@@ -27,6 +28,7 @@ from visualize.figures.text import number, text_width
 
 CURVE_POINTS = 800
 MAX_PANELS = 3
+LEAST_PANEL, PANEL_GAP = 140.0, 68.0  # In points.
 
 
 def plot_fit(
@@ -67,10 +69,12 @@ def plot_fit(
         ax.plot(xs, formula(xs), color=palette.INK, linewidth=1.1, dashes=(4, 3), label="formula", zorder=2)
         heights += list(formula(xs)) if x_range else []
     if subject.model or subject.train:
-        _shade_outside([ax, *filter(None, [strip])], (low, high), (x_column.low, x_column.high))
+        label = "outside training range" if subject.model else "outside the data"  # A bare network does not know.
+        _shade_outside([ax, *filter(None, [strip])], (low, high), (x_column.low, x_column.high), label)
     ax.set(xlim=(low, high), ylim=padded(heights, 0.1))
     name_axes(ax, title=subject.title if title is None else title, y=y_column.name)
     name_axes(strip or ax, x=x_column.name)
+    keep_on_page(ax, strip)
     add_legend(ax)
     return ax
 
@@ -105,12 +109,13 @@ def _draw_data(ax: Axes, strip: Axes | None, subject: Subject) -> None:
         if all_rows:
             rows, remark = thinned(all_rows)
             xs, targets = x_column.decode(rows.inputs[:, 0]), _targets(rows)[:, 0]
-            style = dots(len(subject.train or rows)) | {"color": color}
+            style = dots(len(subject.train or rows))
             style["s"] *= 0.5 if all_rows is subject.test else 1
-            ax.scatter(xs, y_column.decode(targets), label=name + remark, **style)
+            ax.scatter(xs, y_column.decode(targets), color=color, label=name + remark, **style)
             if strip:
                 residuals = (targets - subject.network.predict(rows.inputs)[:, 0]) * y_column.scale
-                strip.scatter(xs, residuals, **style | {"s": 0.6 * style["s"]})
+                style["s"] *= 0.6
+                strip.scatter(xs, residuals, color=color, **style)
                 errors += [*residuals, *-residuals]
     if strip:
         strip.axhline(0, color=palette.CURVE, linewidth=1)
@@ -118,12 +123,11 @@ def _draw_data(ax: Axes, strip: Axes | None, subject: Subject) -> None:
         name_axes(strip, y="residual")
 
 
-def _shade_outside(axes: list[Axes], view: tuple[float, float], trained: tuple[float, float]) -> None:
+def _shade_outside(axes: list[Axes], view: tuple[float, float], trained: tuple[float, float], label: str) -> None:
     spans = [(start, stop) for start, stop in ((view[0], trained[0]), (trained[1], view[1])) if start < stop]
     for ax in axes:
         for place, span in enumerate(spans):
-            label = "outside training range" if place == 0 else None
-            ax.axvspan(*span, color=palette.MUTED, alpha=0.13, linewidth=0, zorder=0, label=label)
+            ax.axvspan(*span, color=palette.MUTED, alpha=0.13, linewidth=0, zorder=0, label=None if place else label)
 
 
 def plot_predictions(
@@ -131,7 +135,8 @@ def plot_predictions(
 ) -> Axes:
     """Plot predictions against targets: a perfect network's points lie on the diagonal.
 
-    The first three outputs get a panel each, unless `output` picks one. Returns the first panel's axes.
+    Up to three outputs get a panel each, as far as there is room, unless `output` picks one.
+    Returns the first panel's axes.
     """
     subject = subject_of(subject, X, y)
     rows, words = subject.judged("plot_predictions")
@@ -142,11 +147,13 @@ def plot_predictions(
         raise SettingError(f"output is {output}, but the network gives {counted(count, 'amount')}, counted from 0.")
     chosen = range(min(count, MAX_PANELS)) if output is None else [output]
     ax = chart_axes(ax, (1 + 4.4 * len(chosen), 5.2))
-    panels = split_axes(ax, [1] * len(chosen), gap=62, sideways=True) if len(chosen) > 1 else [ax]
+    chosen = chosen[: max(1, int((size_in_points(ax)[0] + PANEL_GAP) / (LEAST_PANEL + PANEL_GAP)))]
+    panels = split_axes(ax, [1] * len(chosen), gap=PANEL_GAP, sideways=True) if len(chosen) > 1 else [ax]
     for panel, place in zip(panels, chosen, strict=True):
         index = subject.amounts[place]
         column = subject.outputs[index]
         _draw_predictions(panel, subject, index)
+        keep_on_page(panel)
         rmse = number(subject.rmse(rows, [index]))
         title = f"Predictions: RMSE {rmse} on {words}" if count == 1 else f"Output {place + 1} of {count}: RMSE {rmse}"
         is_short = text_width(f"predicted {column.name}", LABEL_SIZE) < size_in_points(panel)[1]

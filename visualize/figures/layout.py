@@ -79,7 +79,8 @@ def layout_network(
     max_neurons = whole_number("max_neurons", max_neurons, least=3)
     max_layers = whole_number("max_layers", max_layers, least=3)
     kept = [network[name] for name in keep]
-    layer_slots = condense(len(network.layers), max_layers, [neuron.layer.index for neuron in kept])
+    near = [layer.index for one in kept for layer in (one.layer, one.layer.previous, one.layer.next) if layer]
+    layer_slots = condense(len(network.layers), max_layers, near)
     slots = []
     for slot in layer_slots:
         layer = network.layers[slot.start]

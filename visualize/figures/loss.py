@@ -10,7 +10,7 @@ from neuronet.errors import SettingError, shown
 from neuronet.modeling.model import Model
 from neuronet.training.history import History
 from visualize.figures import palette
-from visualize.figures.style import LABEL_SIZE, add_legend, chart_axes, name_axes, strip_below
+from visualize.figures.style import LABEL_SIZE, add_legend, chart_axes, keep_on_page, name_axes, strip_below
 from visualize.figures.text import number, percent
 from visualize.figures.ticks import log_axis, plain_axis
 
@@ -59,6 +59,7 @@ def plot_loss(
             axes.axvline(history.best_epoch, color=palette.MUTED, linewidth=1, linestyle="--", label=label)
     if strip:
         _finish_accuracy(strip)
+    keep_on_page(ax, strip)
     add_legend(ax)
     return ax
 

@@ -48,7 +48,7 @@ def plot_neuron_curves(
     layers = hidden[:MAX_LAYERS]
     rows = np.array([math.ceil(min(len(layer), MAX_NEURONS) / PER_ROW) for layer in layers])
     height = min(11.0, 0.9 + 0.3 * len(layers) + (1.1 if len(ranges) == 1 else 1.35) * rows.sum())
-    canvas = Canvas(ax, (10, max(3.8, height)), "What each hidden neuron computes")
+    canvas = Canvas(ax, (10, max(4.9 if len(layers[0]) > 4 else 3.8, height)), "What each hidden neuron computes")
     spans = zip(("Across", "Up"), subject.inputs, ranges, strict=False)
     notes = [
         f"{way}: {shorten(column.name, 120, 9)} from {number(low)} to {number(high)}."
@@ -82,10 +82,11 @@ def _draw_layer(canvas: Canvas, area: Box, layer: Layer, activations: Array) -> 
     low, high = min(0.0, float(activations.min())), max(0.0, float(activations.max()))
     count, is_curve = activations.shape[1], len(activations) == POINTS
     which = f"the first {count} of " * (count < len(layer))
-    heading = f"hidden {layer.index}: {which}{len(layer):,} {layer.activation.name}, from {number(low, 2)} to {number(high, 2)}"
+    extent = f"from {number(low, 2)} to {number(high, 2)}"
+    heading = f"hidden {layer.index}: {which}{len(layer):,} {layer.activation.name}, {extent}"
     canvas.text(canvas.width / 2, area.top + 14, shorten(heading, canvas.width, 10.5), 10.5)
     tiles = tile_boxes(
-        Box(area.left, area.top + HEADING, area.right, area.bottom), count, 0.72 if is_curve else 1, largest=160
+        Box(area.left, area.top + HEADING, area.right, area.bottom), count, 0.72 if is_curve else 1, largest=200
     )
     limit = np.quantile(np.abs(activations), 0.97) or max(-low, high) or 1  # A few peaks must not wash out the rest.
     for neuron, values, tile in zip(layer, activations.T, tiles, strict=False):

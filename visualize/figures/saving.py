@@ -27,7 +27,8 @@ class Sheet(Figure):
 
 def new_figure(size: tuple[float, float], *, dpi: float = 120) -> Figure:
     """`size` is in inches."""
-    figure = Sheet(figsize=size, dpi=dpi, layout="none")
+    figure = Sheet(figsize=size, dpi=dpi)
+    figure.set_layout_engine("none")
     FigureCanvasAgg(figure)
     return figure
 

@@ -91,8 +91,11 @@ def _choose_columns(subject: Subject, findings: Sequence[Finding]) -> list[Colum
     if subject.is_curve:
         return [Column(1, network), Column(1.1, [panel(plot_fit, CHART, title="Fit"), *loss])]
     if known_image_shape(subject):
-        images = [panel(plot_weight_images, DIAGRAM), *([panel(plot_mistakes, DIAGRAM)] if confusion else [])]
-        return [Column(1.1, network), *([Column(0.9, loss + confusion)] if loss + confusion else []), Column(1, images)]
+        weights, mistakes = [panel(plot_weight_images, DIAGRAM)], [panel(plot_mistakes, DIAGRAM)]
+        if not confusion:
+            return [Column(1, network), Column(1, weights + loss)]
+        middle, right = (loss + confusion, weights + mistakes) if loss else (confusion + weights, mistakes)
+        return [Column(1.1, network), Column(0.9, middle), Column(1, right)]
     if subject.is_plane and subject.classes:
         boundary = panel(plot_boundary, Box(58, 46, 34, 44), 1.5)
         if confusion and loss:

@@ -9,7 +9,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_rgb, to_rgba_array
 from matplotlib.figure import Figure
-from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.layout_engine import ConstrainedLayoutEngine, TightLayoutEngine
 from matplotlib.legend import Legend
 
 from neuronet.core.arrays import Array
@@ -122,12 +122,22 @@ def add_legend(ax: Axes, handles: Sequence[Artist] | None = None, **options: Any
 
 def make_room(ax: Axes, *, left: float = 0, bottom: float = 0, top: float = 0) -> None:
     """Give up so many points for unusually large labels, unless a layout engine will see to it."""
-    if figure_of(ax).get_layout_engine() is None and max(left, bottom, top) > 0:
+    is_laid_out = isinstance(figure_of(ax).get_layout_engine(), ConstrainedLayoutEngine | TightLayoutEngine)
+    if not is_laid_out and max(left, bottom, top) > 0:
         box, (width, height) = ax.get_position(original=True), size_in_points(ax)
         across, up = box.width * min(left / width, 0.5), box.height * min(bottom / height, 0.4)
         down = box.height * min(top / height, 0.4)
         ax.set_position((box.x0 + across, box.y0 + up, box.width - across, box.height - up - down))
         ax.set_in_layout(True)
+
+
+def keep_on_page(*stacked: Axes | None) -> None:
+    """Make room for y ticks so wide that they would push the axis's name off the figure. Call it last."""
+    axes = [ax for ax in stacked if ax]
+    labels = [label for ax in axes for label in ax.yaxis.get_major_formatter().format_ticks(list(ax.get_yticks()))]
+    needed = max((text_width(label, SMALL_SIZE) for label in labels), default=0) + 2.3 * LABEL_SIZE
+    for ax in axes:
+        make_room(ax, left=max(0, needed - ax.bbox.x0 * 72 / figure_of(ax).dpi))
 
 
 def split_axes(ax: Axes, shares: Sequence[float], *, gap: float, sideways: bool = False) -> list[Axes]:

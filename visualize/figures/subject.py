@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from neuronet.core.activations import LOG_SOFTMAX, softmax
-from neuronet.core.arrays import Array, as_numbers, counted
+from neuronet.core.arrays import Array, counted
 from neuronet.core.layer import Layer
 from neuronet.core.samples import Samples, check_samples
 from neuronet.errors import DataError, SettingError, shown
-from neuronet.modeling.columns import Classes, NumberColumn, label_key
-from neuronet.modeling.encoding import neuron_rows, with_neurons
+from neuronet.modeling.columns import Classes, NumberColumn
+from neuronet.modeling.encoding import with_neurons
 from neuronet.modeling.model import Model
 from neuronet.modeling.problem import Rows
 from neuronet.network import Network
@@ -47,7 +47,7 @@ class Subject:
     @cached_property
     def labels(self) -> dict[str, str]:
         """The column or class names of the input and output neurons that have one."""
-        labels = {}
+        labels: dict[str, str] = {}
         if self.model:
             encoding, layers = self.model.encoding, self.network.layers
             for layer, names in ((layers[0], encoding.input_names), (layers[-1], encoding.output_names)):
@@ -164,33 +164,13 @@ def subject_of(source: Drawable, X: Any = None, y: Any = None, history: History 
     history = history or (model.history if model else History())
     if X is not None:
         if model:
-            X, y = model.encoding.encode_inputs(X), encode_targets(model, y)
+            X, y = model.encoding.encode_inputs(X), model.encoding.encode_targets(y)
         return Subject(network, model, history, check_samples(network, X, y, check_range=False), is_given=True)
     if model and model.problem:
         return Subject(
             network, model, history, _samples(model, model.problem.train), _samples(model, model.problem.test)
         )
     return Subject(network, model, history)
-
-
-def encode_targets(model: Model, y: Any) -> Array:
-    """The user's amounts and labels as the network's targets."""
-    targets, cells = model.encoding.targets, np.asarray(y, dtype=None if model.task == "regression" else object)
-    if cells.size % len(targets) or (cells.ndim > 1 and cells.shape[1:] != (len(targets),)):
-        raise DataError(f"The model has {counted(len(targets), 'target')}, but y has shape {cells.shape}.")
-    values = [
-        _class_indices(target, column) if isinstance(target, Classes) else as_numbers("y", column)
-        for target, column in zip(targets, cells.reshape(-1, len(targets)).T, strict=True)
-    ]
-    return values[0] if model.encoding.classes else neuron_rows(targets, values)
-
-
-def _class_indices(target: Classes, cells: Array) -> Array:
-    places = {label_key(label): index for index, label in enumerate(target.labels)}
-    found = {cell: places.get(label_key(cell)) for cell in dict.fromkeys(cells)}
-    if unknown := [cell for cell, index in found.items() if index is None]:
-        raise DataError(f"y holds {shown(unknown[0])}, but the model's classes are {shown(target.labels, 200)}.")
-    return np.array([found[cell] for cell in cells])
 
 
 def _samples(model: Model, rows: Rows | None) -> Samples | None:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from matplotlib import ticker
-from matplotlib.axis import Axis
+from matplotlib.axis import Axis, XAxis
 
 from visualize.figures.text import number
 
@@ -39,15 +39,20 @@ class LinearLocator(ticker.MaxNLocator):
         assert isinstance(self.axis, Axis)
         for bins in range(min(8, max(2, self.axis.get_tick_space())), 0, -1):
             self.set_params(nbins=bins)
-            ticks = super().__call__()
-            if self.axis.axis_name == "y" or self._has_room(ticks):  # type: ignore[attr-defined]
-                break
+            ticks = list(super().__call__())
+            if self._has_room(ticks):
+                return ticks
+        while not self._has_room(ticks):
+            ticks = ticks[1::2]
         return ticks
 
-    def _has_room(self, ticks: Sequence[float]) -> bool:
-        assert isinstance(self.axis, Axis)
-        longest = max(map(len, self.axis.get_major_formatter().format_ticks(list(ticks))))
-        return (len(ticks) - 1) * (0.62 * longest + 1) <= 3 * self.axis.get_tick_space()  # In font sizes.
+    def _has_room(self, ticks: list[float]) -> bool:
+        if not isinstance(self.axis, XAxis) or len(ticks) < 2:
+            return True
+        longest = max(map(len, self.axis.get_major_formatter().format_ticks(ticks)))
+        low, high = sorted(self.axis.get_view_interval())
+        length = 3 * self.axis.get_tick_space()  # In font sizes.
+        return length * (ticks[1] - ticks[0]) / (high - low) >= 0.62 * longest + 0.8
 
 
 class LogLocator(ticker.LogLocator):

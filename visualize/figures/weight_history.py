@@ -13,7 +13,7 @@ from neuronet.errors import DataError
 from neuronet.training.history import History, Snapshot
 from visualize.figures import palette
 from visualize.figures.loss import epoch_axis
-from visualize.figures.style import add_legend, chart_axes, name_axes
+from visualize.figures.style import add_legend, chart_axes, keep_on_page, name_axes
 from visualize.figures.subject import Drawable, Subject, subject_of
 
 MAX_LINES, MAX_NAMED_LINES = 300, 10
@@ -63,6 +63,7 @@ def plot_weight_history(
     epoch_axis(ax, epochs[-1], first=epochs[0])
     title = f"Weights {f'of {chosen.name} ' if chosen else ''}during training"
     name_axes(ax, title=title + f": the {count} of {total:,} that moved most" * (count < total), x="epoch", y="value")
+    keep_on_page(ax)
     add_legend(ax, handles)
     return ax
 

@@ -94,7 +94,9 @@ def _draw_matrix(canvas: Canvas, area: Box, subject: Subject, layer: Layer, limi
         _draw_cells(
             canvas, biases, np.ma.array(layer.biases, mask=layer.off)[:, None], block.biases(frozen)[:, None], limit
         )
-        below.append((biases.center[0], "bias"))
+        below = [(x, name) for x, name in below if biases.center[0] - x > 1.3 * NAME_SIZE] + [
+            (biases.center[0], "bias")
+        ]
     for index, name in row_names.items():
         canvas.text(box.left - 4, box.top + (index + 0.5) * down, name, NAME_SIZE, ha="right", color=palette.MUTED)
     for x, name in below:

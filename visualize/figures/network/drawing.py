@@ -42,7 +42,8 @@ def draw_network(
 ) -> Axes:
     """Draw a Network or a Model, with as much detail as the axes have room for, and return the axes.
 
-    view: "weights", "activations" or "gradients". The last two show the values that the neurons have cached.
+    view: "weights", "activations", "deltas" (with the weights that carry them back) or "gradients" (with the
+        deltas). All but the first show the values that the neurons have cached.
     x, target: a sample to show instead, in a Model's own units; the caches stay as they are. These choose the
         view, if none is given.
     focus: a neuron or its name. Its edges are lit: "in", "out" or "both", by `focus_edges`.
@@ -97,7 +98,7 @@ def _figure_size(view: View) -> tuple[float, float]:
 
 def _layout_for(canvas: Canvas, view: View, keep: list[str]) -> Layout:
     rows = int((canvas.floor - HEADER_HEIGHT - KEY_HEIGHT) / LEAST_ROW)
-    columns = int(0.75 * canvas.width / LEAST_COLUMN) + 1
+    columns = max(7, int(0.75 * canvas.width / LEAST_COLUMN) + 1)
     return layout_network(
         view.network, max_neurons=max(3, min(rows, MAX_ROWS)), max_layers=min(columns, MAX_COLUMNS), keep=keep
     )

@@ -17,7 +17,8 @@ from visualize.figures.text import brief, text_width
 ROOMY_ROWS, MOST_EDGES = 8, 32
 STOPS = np.linspace(0.04, 0.96, 70)  # The places along an edge that are tried.
 PADDING = 0.8
-BACKING = {"boxstyle": "round,pad=0.12,rounding_size=0.3", "facecolor": palette.PAPER, "linewidth": 0, "alpha": 0.95}
+# The backing keeps a minus sign from running into its line.
+BACKING = {"boxstyle": "round,pad=0.2,rounding_size=0.3", "facecolor": palette.PAPER, "linewidth": 0, "alpha": 0.95}
 
 
 class Style(NamedTuple):
@@ -110,14 +111,14 @@ def _scattered(boxes: Array, score: Array) -> list[int]:
 
 
 def _half_extent(words: str, size: float, angle: float) -> tuple[float, float]:
-    width, height = text_width(words, size) / 2 + PADDING, 0.62 * size + PADDING
+    width, height = text_width(words, size) / 2 + 1.5 * PADDING, 0.62 * size + PADDING
     cosine, sine = abs(math.cos(angle)), abs(math.sin(angle))
     return width * cosine + height * sine, width * sine + height * cosine
 
 
 def _overlap(boxes: Array, others: Array) -> Array:
     """Boxes are (left, top, right, bottom). The result's last axis runs over `others`."""
-    return ((boxes[..., None, :2] < others[:, 2:]) & (boxes[..., None, 2:] > others[:, :2])).all(axis=-1)
+    return np.asarray(((boxes[..., None, :2] < others[:, 2:]) & (boxes[..., None, 2:] > others[:, :2])).all(axis=-1))
 
 
 def _clearance(heights: Array, spans: Array) -> Array:

@@ -1,5 +1,6 @@
 """The connections: colour for the sign, width for the size, and dashes for edits."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -60,15 +61,15 @@ def largest_value(edges: list[Edge]) -> float:
 
 def widest_line(edges: list[Edge]) -> float:
     """The more edges there are between two layers, the thinner they must be to be told apart."""
-    most = np.bincount([edge.layer for edge in edges]).max()
+    most = max(Counter(edge.layer for edge in edges).values(), default=0)
     return float(np.interp(most, [12, 60, 250], [5.0, 3.4, 2.3]))
 
 
 def draw_edges(canvas: Canvas, geometry: Geometry, edges: list[Edge], *, largest: float, has_focus: bool) -> None:
     points = {name: geometry.point(*at) for name, at in geometry.layout.positions.items()}
-    widest, crowding = widest_line(edges), np.bincount([edge.layer for edge in edges])
+    widest, crowding = widest_line(edges), Counter(edge.layer for edge in edges)
     ordered = sorted(edges, key=lambda edge: (edge.lit, edge.cut, _share(edge, largest)))  # The last lie on top.
-    strong = max(0.3, float(np.quantile([_share(edge, largest) for edge in edges], 0.98)))
+    strong = max(0.3, float(np.quantile([_share(edge, largest) for edge in edges] or [0], 0.98)))
     colors, widths, dashes = [], [], []
     for edge in ordered:
         share = _share(edge, largest)

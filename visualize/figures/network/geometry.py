@@ -45,18 +45,22 @@ def place(canvas: Canvas, layout: Layout, labels: dict[str, str]) -> Geometry:
     """Share the canvas between the graph and the names of its inputs and outputs."""
     frame = Box(0, HEADER_HEIGHT, canvas.width, canvas.floor - 6)
     row_pitch, columns = frame.height / layout.rows, len(layout.columns) + len(layout.layer_gaps)
-    radius = min(MAX_RADIUS, 0.42 * row_pitch, 0.2 * canvas.width / (columns + 0.4))
     widest = canvas.width * (0.19 if columns <= 5 else 0.12)
-    ends = [(column, _wanted_labels(column, labels, radius)) for column in (layout.columns[0], layout.columns[-1])]
+    sides = (layout.columns[0], layout.columns[-1])
+    given = [[one_line(labels.get(side.layer[index].name, "")) for index in side.shown] for side in sides]
+    graph_width = canvas.width - sum(min(widest, text_width("\n".join(names), 10.5)) for names in given)
+    radius = min(MAX_RADIUS, 0.42 * row_pitch, 0.2 * graph_width / (columns + 0.4))
+    ends = [(column, _wanted_labels(column, labels, radius)) for column in sides]
     is_long = any(text_width(label, 10.5) > widest for _, wanted in ends for label in wanted.values())
     label_size = min(9.0 if is_long else 10.5, row_pitch / 1.4)
-    side_labels, margins = {}, []
+    side_labels: dict[str, str] = {}
+    margins = []
     for column, wanted in ends:
         lines = max(1, min(3, int(frame.height * column.pitch / (1.6 * label_size))))
         fitted = dict(zip(wanted, fit_names(wanted.values(), widest, label_size, max_lines=lines), strict=True))
         side_labels |= fitted
         text = max((text_width(label, label_size) + LABEL_GAP for label in fitted.values()), default=0)
-        margins.append(max(radius + text + 3, LEAST_COLUMN / 2 + 6))
+        margins.append(max(radius + max(text + 3, LABEL_GAP), LEAST_COLUMN / 2 + 6))
     area = Box(margins[0], frame.top, frame.right - margins[1], frame.bottom)
     geometry = Geometry(layout, area, frame, radius, label_size, side_labels)
     geometry.taken = [Box.around(*geometry.point(*at), 2 * radius, 2 * radius) for at in layout.positions.values()]

@@ -10,7 +10,7 @@ from neuronet.core.neuron import Neuron
 from visualize.figures import palette
 from visualize.figures.canvas import Box, Canvas
 from visualize.figures.layout import Column
-from visualize.figures.network.geometry import LABEL_GAP, LEAST_COLUMN, NAMED_RADIUS, Geometry
+from visualize.figures.network.geometry import LABEL_GAP, NAMED_RADIUS, Geometry
 from visualize.figures.network.views import View
 from visualize.figures.style import tint
 from visualize.figures.text import brief, shorten, text_width
@@ -58,7 +58,7 @@ def _fills(neurons: list[Neuron], view: View) -> list[Any]:
     """Biases and deltas share one scale, so that layers can be compared. Activations have one for each layer."""
     values = [view.neuron_value(neuron) if neuron.inputs or view.name == "activations" else None for neuron in neurons]
     groups = [neuron.layer.index if view.name == "activations" else 0 for neuron in neurons]
-    largest = dict.fromkeys(groups, 0.0 if view.name == "gradients" else 1.0)
+    largest = dict.fromkeys(groups, 0.0 if view.shows_deltas else 1.0)
     for group, value in zip(groups, values, strict=True):
         if value and math.isfinite(value):
             largest[group] = max(largest[group], abs(value))
@@ -93,7 +93,7 @@ def _contents(neurons: list[Neuron], view: View, radius: float, numbers: bool) -
 
 def _in_five_characters(value: float, view: View) -> str:
     """A tiny delta is worth smaller print, but a tiny bias or activation is as good as zero."""
-    return brief(value) if view.name == "gradients" or not 0 < abs(value) < 1 else f"{value:.2f}".replace("-", "−")
+    return brief(value) if view.shows_deltas or not 0 < abs(value) < 1 else f"{value:z.2f}".replace("-", "−")
 
 
 def _name_and_value(neuron: Neuron, value: float | None, symbol: str, radius: float) -> list[tuple[str, float, float]]:
@@ -131,16 +131,17 @@ def draw_headings(canvas: Canvas, geometry: Geometry) -> None:
     for column in geometry.layout.columns:
         x, _ = geometry.point(column.x, 0)
         room = min(geometry.column_pitch - 3, 2 * x, 2 * (canvas.width - x))
-        size = min(10.5, _size_to_fit("hidden 100", max(geometry.column_pitch, LEAST_COLUMN)))
+        size = min(10.5, _size_to_fit("hidden 100", geometry.column_pitch - 3))
         canvas.text(x, 8, shorten(column.title, room, size), size)
         small = max(LEAST_SIZE, min(0.9 * size, 0.99 * _size_to_fit(column.subtitle, room)))
         canvas.text(x, 21.5, shorten(column.subtitle, room, small), small, color=palette.MUTED)
         _draw_gaps(canvas, geometry, column)
     for gap in geometry.layout.layer_gaps:
         x, y = geometry.point(gap.x, gap.y)
+        size = min(9.0, _size_to_fit("100 more", geometry.column_pitch - 3))
         circles(canvas, [(x + step, y) for step in (-9, 0, 9)], 1.8, facecolors=palette.MUTED)
-        canvas.text(x, 8, f"{gap.size} more", 9, color=palette.MUTED)
-        canvas.text(x, 21.5, "layers", 9, color=palette.MUTED)
+        canvas.text(x, 8, f"{gap.size} more", size, color=palette.MUTED)
+        canvas.text(x, 21.5, "layers", size, color=palette.MUTED)
 
 
 def _draw_gaps(canvas: Canvas, geometry: Geometry, column: Column) -> None:

@@ -11,12 +11,13 @@ from neuronet.core.neuron import Neuron
 from neuronet.errors import OrderError, SettingError, choose
 from neuronet.network import Network
 from visualize.figures.layout import Column
-from visualize.figures.subject import Subject, encode_targets
+from visualize.figures.subject import Subject
 
 # The title, what the edges show, what the neurons show, and the symbol for that.
 WORDS = {
     "weights": ("Weights and biases", "weight", "bias", "b"),
     "activations": ("Activations", "weight", "activation", "a"),
+    "deltas": ("Deltas and weights", "weight", "δ = ∂loss/∂z", "δ"),
     "gradients": ("Deltas and gradients", "∂loss/∂w", "δ = ∂loss/∂z", "δ"),
 }
 
@@ -42,6 +43,10 @@ class View:
     @property
     def neuron_meaning(self) -> str:
         return WORDS[self.name][2]
+
+    @property
+    def shows_deltas(self) -> bool:
+        return WORDS[self.name][3] == "δ"
 
     def is_known(self, neuron: Neuron) -> bool:
         return self.known is None or neuron.name in self.known
@@ -82,7 +87,7 @@ def make_view(subject: Subject, name: str | None, x: Any, target: Any, known: Co
     if name != "weights" and known is None and network.last_input is None:
         raise OrderError(f"The {name} view needs a sample. Pass x=, or call net.forward(x) first.")
     if target is not None:
-        network.backward(encode_targets(model, target) if model else target)
-    if name == "gradients" and known is None and network.last_target is None:
-        raise OrderError("The gradients view needs a target. Pass target=, or call net.backward(target) first.")
+        network.backward(model.encoding.encode_targets(target) if model else target)
+    if name in ("deltas", "gradients") and known is None and network.last_target is None:
+        raise OrderError(f"The {name} view needs a target. Pass target=, or call net.backward(target) first.")
     return View(network, name, None if known is None else set(known))
