@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import typer
+from matplotlib import pyplot
 
 from neuronet import Layer, Network
 from visualize import draw_network
@@ -29,8 +30,8 @@ def main(out: Path = Path(__file__).parent / "output") -> dict[str, float]:
         print(f"=== {activation}", *net.layers, sep="\n\n")
         print(f"\nOutput {outputs[activation]:.12f}   (reference {reference:.12f})\n")
 
-        picture = draw_network(net, view="activations", title=f"Forward pass with {activation}")
-        picture.figure.savefig(out / f"forward_pass-{activation}.png")
+        draw_network(net, view="activations", title=f"Forward pass with {activation}")
+        pyplot.savefig(out / f"forward_pass-{activation}.png")
     return outputs
 
 

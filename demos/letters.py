@@ -5,6 +5,7 @@ from statistics import median
 from typing import Any
 
 import typer
+from matplotlib import pyplot
 
 from neuronet import SGD, Adam, CosineDecay, Network, datasets, sweep
 from visualize import plot_confusion, plot_sweep
@@ -32,13 +33,15 @@ def main(out: Path = Path(__file__).parent / "output", short: bool = False) -> d
     print(f"16-16-26, the reference's network  {median(small):.2%}   (reference 79.675%, scikit-learn 83.6%)")
     print(f"16-256-256-26 with dropout         {median(large):.2%}   (scikit-learn with 128-128: 96.8%)")
     net.labels |= {f"y{index}": letter for index, letter in enumerate(datasets.LETTERS)}
-    plot_confusion(net, X_test, y_test).figure.savefig(out / "letters-confusion.png")
+    plot_confusion(net, X_test, y_test)
+    pyplot.savefig(out / "letters-confusion.png")
 
     grid: dict[str, Any] = {"batch_size": [1, 4, 16, 48, 100, 1000]}
     batches = sweep(X, y, grid=grid, seeds=seeds, hidden=[16], optimizer=SGD(0.1), epochs=table_epochs, **SMALL)
     losses = batches.loss_at(table_epochs)
     print("\nThe loss of 16-16-26 with plain SGD at a rate of 0.1", losses.round(3).to_string(index=False), sep="\n")
-    plot_sweep(batches).figure.savefig(out / "letters-batches.png")
+    plot_sweep(batches)
+    pyplot.savefig(out / "letters-batches.png")
     return {"small": median(small), "large": median(large), "losses": losses}
 
 

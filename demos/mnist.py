@@ -5,6 +5,7 @@ from statistics import median
 
 import numpy as np
 import typer
+from matplotlib import pyplot
 
 from neuronet import SGD, CosineDecay, LinearDecay, Network, datasets
 from visualize import plot_mistakes, plot_weight_images, progress_bar
@@ -35,8 +36,10 @@ def main(out: Path = Path(__file__).parent / "output", short: bool = False) -> d
     print(f"784-16-16-10, the reference's network: {median(small):.2%} after {effort}")
     print("  (reference 84.84% after 1,200,000 updates in about 15 minutes; scikit-learn with Adam 94.4%)")
     print(f"784-128-10 with ReLU, momentum and dropout: {median(large):.2%}")
-    plot_weight_images(narrow).figure.savefig(out / "mnist-weights.png")
-    plot_mistakes(wide, X_test, y_test).figure.savefig(out / "mnist-mistakes.png")
+    plot_weight_images(narrow)
+    pyplot.savefig(out / "mnist-weights.png")
+    plot_mistakes(wide, X_test, y_test)
+    pyplot.savefig(out / "mnist-mistakes.png")
     return {"small": median(small), "large": median(large)}
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import typer
+from matplotlib import pyplot
 
 from neuronet import SGD, Network, sweep
 from visualize import plot_predictions, plot_sweep
@@ -21,7 +22,8 @@ def main(out: Path = Path(__file__).parent / "output") -> dict[str, Any]:
     sums = batches.loss_at(100, 1100, 2100, 10_000).set_index("batch_size") * len(X)
     print("Plain SGD: the sum of squared residuals (reference: batches lead, and end at 7.857)")
     print(sums.round(3))
-    plot_sweep(batches).figure.savefig(out / "sine-batches.png")
+    plot_sweep(batches)
+    pyplot.savefig(out / "sine-batches.png")
 
     nets = [Network([4, 8, 1], activation="tanh", output_activation="tanh", seed=seed) for seed in range(5)]
     for net in nets:  # This rate and momentum were chosen on the last 100 of the training rows.
@@ -30,7 +32,8 @@ def main(out: Path = Path(__file__).parent / "output") -> dict[str, Any]:
     training, test = middle.evaluate(X, y)["loss"] * len(X), middle.evaluate(X_test, y_test)["loss"] * len(X_test)
     print("\nBetter settings, a rate of 0.3 with momentum 0.9. The median of five seeds has")
     print(f"a sum of {training:.3f} on the 400 training points, and {test:.3f} on the 100 test points.")
-    plot_predictions(middle, X_test, y_test).figure.savefig(out / "sine-predictions.png")
+    plot_predictions(middle, X_test, y_test)
+    pyplot.savefig(out / "sine-predictions.png")
     return {"sums": sums, "training": training, "test": test}
 
 

@@ -5,6 +5,7 @@ from statistics import median
 
 import numpy as np
 import typer
+from matplotlib import pyplot
 
 from neuronet import SGD, Network, datasets
 from visualize import plot_boundary
@@ -37,7 +38,8 @@ def main(out: Path = Path(__file__).parent / "output") -> dict[str, float]:
     print(f"  100,000 fresh points  {results['fresh']:.2%}   (no classifier can expect more than 96.43%)")
     print(f"  MSE                   {results['mse']:.4f}   (reference 0.2325)")
     print(f"  The weights differ from those of least squares by {results['difference']:.1g}.")
-    plot_boundary(net, X, y).figure.savefig(out / "two_clouds.png")
+    plot_boundary(net, X, y)
+    pyplot.savefig(out / "two_clouds.png")
     return results
 
 

@@ -45,9 +45,9 @@ def quoted(path: Path) -> str:
 
 def check_destination(path: Path, overwrite: bool) -> Path:
     """Raise an error now, before the work is done, if the file exists or cannot be written."""
-    path = path.expanduser()
     name = shown(str(path), 200)
     with _writing(path):
+        path = path.expanduser()
         if path.is_dir():
             raise FileError(f"{name} is a folder. Give the name of a file.")
         if os.path.lexists(path) and not overwrite:
@@ -100,10 +100,9 @@ def _writing(path: Path) -> Iterator[None]:
         yield
     except FileError:
         raise
-    except OSError as error:
-        raise FileError(
-            f"Cannot write {shown(str(path), 200)}: {error.strerror or error}. Choose another place with --out."
-        ) from None
+    except (OSError, RuntimeError) as error:  # The second is for ~name, where there is no such user.
+        reason = str(getattr(error, "strerror", None) or error).rstrip(".")
+        raise FileError(f"Cannot write {shown(str(path), 200)}: {reason}. Choose another place with --out.") from None
 
 
 def _printable(text: object) -> str:

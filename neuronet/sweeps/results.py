@@ -118,7 +118,14 @@ class Sweep:
         medians = list(dict.fromkeys(["loss", score]))
         names = list(self.runs[0].setting) if self.runs else []
         rows = [
-            [*names, "finished", "epochs", *("final_loss" if name == "loss" else name for name in medians), "range", ""]
+            [
+                *names,
+                "finished",
+                "epochs_trained",
+                *("final_loss" if name == "loss" else name for name in medians),
+                "range",
+                "",
+            ]
         ]
         best = self.best if len(groups) > 1 else None
         for runs in groups:

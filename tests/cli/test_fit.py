@@ -81,6 +81,7 @@ def test_the_destination_is_checked_before_training(cli, monkeypatch):
         (["x", "--batch-size", "-1"], "batch size"),
         (["x", "--target", "y"], "--target"),
         (["x", "--report", "bmp"], "svg"),
+        (["x", "--out", "~no-such-user/run"], "Cannot write"),
         (["x", "--epochs"], "requires"),
         (["x", "--epoks", "3"], "epochs"),
     ],

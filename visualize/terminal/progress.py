@@ -41,7 +41,7 @@ class ProgressBar:
             unit=self.unit,
             leave=False,
             miniters=0,
-            mininterval=0.1 if sys.stderr.isatty() else 1.0,  # A log keeps every redrawing.
+            mininterval=0 if sys.stderr.isatty() else 1.0,  # A log keeps every redrawing.
             bar_format="{percentage:3.0f}% |{bar:24}| {unit} {n:,.0f} of {total:,}{postfix}, {remaining} left",
         )
 

@@ -17,7 +17,6 @@ from neuronet.modeling.metrics import measure
 from neuronet.modeling.model import Model
 from neuronet.modeling.sources import problem_for
 from neuronet.network import Network
-from visualize.figures.subject import encode_targets
 from visualize.terminal.summary import findings_summary, model_summary, scores_line
 
 VIEWS = ("report", "weights", "activations", "gradients", "matrices", "none")
@@ -160,9 +159,9 @@ def _draw(
 
 def _details(opened: Network | Model, picked: dict[str, Any]) -> str:
     """Every neuron; with a sample, also its z, activation and delta."""
-    network = network_of(opened)
+    network, encoding = network_of(opened), as_model(opened).encoding
     if picked:
-        network.forward(as_model(opened).encoding.encode_inputs([picked["x"]]))
+        network.forward(encoding.encode_inputs([picked["x"]]))
     if "target" in picked:
-        network.backward(encode_targets(opened, picked["target"]) if isinstance(opened, Model) else picked["target"])
+        network.backward(encoding.encode_targets(picked["target"]) if isinstance(opened, Model) else picked["target"])
     return network.details()

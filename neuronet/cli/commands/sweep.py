@@ -1,6 +1,7 @@
 """`neuronet sweep`: train over a grid of settings and seeds."""
 
 import functools
+import sys
 import typing
 from pathlib import Path
 from typing import Annotated, Any
@@ -57,7 +58,8 @@ def command(
     options.pop("threads", None)  # Each run has one; --workers sets how many run at once.
     problem = open_source(what, source, table, training.seed)
     with run_folder(out, f"sweep {problem.title.removeprefix('y = ')}", [TABLE, PICTURE], overwrite) as folder:
-        with progress_bar(unit="run") as progress:
+        # The bar moves only when a run ends, which may be minutes away, so a terminal shows it from the start.
+        with progress_bar(unit="run", delay=0 if sys.stderr.isatty() else 2) as progress:
             keep = functools.partial(_keep_rows, path=folder / TABLE)
             result = sweep(
                 problem,
