@@ -3,6 +3,7 @@ from .core.layer import Layer as Layer
 from .core.neuron import Neuron as Neuron
 from .data import datasets as datasets
 from .data.tables import read_table as read_table
+from .debugging.checking import Program as Program
 from .debugging.checking import assert_backprop as assert_backprop
 from .debugging.checking import check_backprop as check_backprop
 from .debugging.checking import check_gradients as check_gradients

@@ -32,6 +32,7 @@ class Start:
             biases = -slopes * np.quantile(problem.train.inputs, (np.arange(count) + random.random(count)) / count)
             if self.frequency:
                 slopes[:2], biases[:2] = self.frequency, (0, np.pi / 2)[:count]
+                network.weights[-1][:] = 0  # So that the first step finds the amplitudes and leaves the frequency.
             first.set_values(slopes[:, None], biases)
         return network
 
@@ -54,7 +55,8 @@ def best_start(problem: Problem, settings: Settings, rows: Rows, *, may_use_sine
             return start
     residuals = (rows.targets - trials[leader()][1].predict(rows.inputs))[:, 0]
     if may_use_sines and np.mean(residuals**2) > POOR_LOSS and (frequency := _cycle(rows.inputs[:, 0], residuals)):
-        settles_it(Start(SHARPNESSES[0], frequency))
+        for sharpness in SHARPNESSES[:2]:
+            settles_it(Start(sharpness, frequency))
     return leader()
 
 

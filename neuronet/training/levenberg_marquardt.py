@@ -137,8 +137,9 @@ class Solver:
             return
         log_determinant, variances = self.linear.invert()
         misfit = count * np.log(squared_error + state.penalty * squared_weights)
-        state.log_evidence = float(np.log(penalties).sum() - log_determinant - misfit) / 2
         used = float(np.sum(1 - penalties * variances))  # γ: how many weights the data pins down
+        # This counts one optimum, but swapping or mirroring the neurons in use gives about e^γ equal ones.
+        state.log_evidence = float(np.log(penalties).sum() - log_determinant - misfit) / 2 + used
         noise_variance, weight_variance = squared_error / max(count - used, 1), squared_weights / max(used, 1)
         least = 1e-15 * max(float(np.trace(self.linear.curvature)), 1)
         state.penalty = min(max(noise_variance / (weight_variance + 1e-30), least), MOST_PENALTY)

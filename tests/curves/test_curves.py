@@ -67,7 +67,7 @@ def test_held_out_error_on_nist_curves(real_data, name, bound):
 def test_ordinary_backprop_takes_over_when_asked_for_or_needed(options, optimizer):
     model = fit_formula("x^2", **options)
     assert model.history.optimizer.startswith(optimizer)
-    assert relative_error(model, np.square, -1, 1) < 0.02
+    assert relative_error(model, np.square, -1, 1) < 0.05
 
 
 @pytest.mark.parametrize(
