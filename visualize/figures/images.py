@@ -24,10 +24,11 @@ def plot_weight_images(subject: Drawable, *, ax: Axes | None = None, image_shape
     subject = subject_of(subject)
     height, width = _shape(subject, image_shape)
     layer = subject.network.layers[1]
-    canvas = Canvas(ax, (9, float(np.interp(len(layer), [16, 64], [4.6, 7]))), "First-layer weights as images")
+    rows = min(math.ceil(len(layer) / 8), 5)
+    canvas = Canvas(ax, (11, max(3.8, 1.15 + 1.52 * rows)), "First-layer weights as images")
     count = min(len(layer), room_for_tiles(Box(0, 0, canvas.width, canvas.floor - 32), height / width, LEAST_TILE))
     canvas.footnote(f"The first {count} of {len(layer):,} neurons." if count < len(layer) else "")
-    canvas.color_key("weight, scaled for each neuron", None)
+    canvas.color_key("scaled per neuron", None)
     tiles = tile_boxes(Box(0, 0, canvas.width, canvas.floor), count, height / width)
     for neuron, name, tile in zip(layer, subject.names(layer), tiles, strict=False):
         sizes = np.abs(np.nan_to_num(neuron.weights))
