@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import typer
+from matplotlib import pyplot
 
 from neuronet import Network, check_backprop, datasets
 from visualize import draw_network
@@ -31,8 +32,9 @@ def main(out: Path = Path(__file__).parent / "output") -> dict[str, object]:
 
     report, mended = check_backprop(step), check_backprop(partial(step, mended=True))
     print(report, "After the fix:", mended, sep="\n\n")
-    picture = draw_network(report.network, view="gradients", marks=report.marks, title="Where the bug first shows")
-    picture.figure.savefig(out / "planted_bug.png")
+    assert report.network
+    draw_network(report.network, view="gradients", marks=report.marks, title="Where the bug first shows")
+    pyplot.savefig(out / "planted_bug.png")
     return {"accuracy": net.evaluate(X, y)["accuracy"], "mistakes": report.mistakes, "mended": mended.ok}
 
 

@@ -52,7 +52,13 @@ PAIRS = [
 ]
 
 
-@pytest.mark.parametrize("pair", PAIRS[::9], ids="+".join)
+HARD_PAIRS = [
+    ("missing_derivative", "softmax_diagonal_only"),  # Both can pass for another activation's derivative.
+    ("missing_transpose", "last_path_only"),  # These broadcast on non-square layers instead of crashing.
+]
+
+
+@pytest.mark.parametrize("pair", [*PAIRS[::12], *HARD_PAIRS], ids="+".join)
 def test_two_mistakes_at_once(pair):
     assert check(Vectorised, dict.fromkeys(pair, "all")).mistakes == list(pair)
 
@@ -163,6 +169,21 @@ def test_an_n_by_n_error_reduced_along_either_axis(axis):
         return [weights[0] - rate * delta @ X], [biases[0] - rate * delta.sum()]
 
     assert check_backprop(step, sizes=[3, 1], output_activation="linear").mistakes == ["target_broadcast"]
+
+
+@pytest.mark.parametrize("is_flat", [True, False])
+def test_swapped_indices_that_stay_inside_an_array(is_flat):
+    def step(weights, biases, X, Y, rate):
+        hidden = np.tanh(X @ weights[0].T + biases[0])
+        delta = hidden @ weights[1].T + biases[1] - Y
+        stored = np.pad(weights[1], (0, 10))
+        back = weights[1].reshape(4, 3) if is_flat else stored[:4, :3]
+        for layer, (deltas, a) in enumerate([(delta @ back.T * (1 - hidden**2), X), (delta, hidden)]):
+            weights[layer] -= rate * deltas.T @ a
+            biases[layer] -= rate * deltas.sum(axis=0)
+
+    report = check_backprop(step, sizes=[2, 4, 3], activation="tanh", output_activation="linear")
+    assert report.mistakes == ["missing_transpose"]
 
 
 def test_what_piled_up_in_an_earlier_check_does_not_matter():

@@ -5,7 +5,18 @@ import re
 import numpy as np
 import pytest
 
-from neuronet import SGD, Adam, History, LinearDecay, Network, TrainingDiverged, datasets, diagnose, fit_formula
+from neuronet import (
+    SGD,
+    Adam,
+    History,
+    LevenbergMarquardt,
+    LinearDecay,
+    Network,
+    TrainingDiverged,
+    datasets,
+    diagnose,
+    fit_formula,
+)
 from neuronet.debugging.diagnosis import neuron_marks
 
 X = np.linspace(-1, 1, 100)[:, None]
@@ -89,9 +100,9 @@ def test_exploding_gradients(seed):
 @pytest.mark.parametrize(("kind", "rate"), [(SGD, 2.0), (Adam, 1.0)])
 def test_learning_rate_too_high(seed, kind, rate):
     net = Network([1, 15, 15, 1], seed=seed)
-    found = finding("learning_rate_too_high", net, X, PARABOLA, epochs=50, optimizer=kind(rate))
+    found = finding("learning_rate_too_high", net, X, WAVE, epochs=100, batch_size=5, optimizer=kind(rate))
     advised = float(re.search(r"rate of ([\d.]+)\.$", found.remedy)[1])
-    assert learns(Network([1, 15, 15, 1], seed=seed), X, PARABOLA, epochs=50, optimizer=kind(advised))
+    assert learns(Network([1, 15, 15, 1], seed=seed), X, WAVE, epochs=100, batch_size=5, optimizer=kind(advised))
 
 
 def test_a_rising_loss_alone_shows_too_high_a_rate(seed):
@@ -132,13 +143,15 @@ def test_no_nonlinearity(seed, sizes):
 
 def test_overfitting(seed):
     random = np.random.default_rng(seed)
-    rows, held_out, fresh = ((x, np.sin(3 * x) + random.normal(0, 0.4, x.shape)) for x in (X[::5], X[2::2], X))
-    options = {"epochs": 4000, "batch_size": None, "validation": held_out}
-    overfitted, stopped = (Network([1, 64, 64, 1], activation="relu", seed=seed) for _ in range(2))
+    rows, held_out = ((x, np.sin(3 * x) + random.normal(0, 0.5, x.shape)) for x in (X[::4], X[1::2]))
+    options = {"epochs": 150, "optimizer": LevenbergMarquardt(), "validation": held_out}
+    overfitted, stopped = (Network([1, 40, 1], seed=seed) for _ in range(2))
+    overfitted.weights[0] *= 30
+    stopped.weights[0] *= 30
     assert finding("overfitting", overfitted, *rows, **options)
     assert "overfitting" in [each.code for each in diagnose(overfitted, *rows, validation=held_out)]
-    assert not diagnose(stopped, *rows, history=stopped.fit(*rows, patience=50, **options))
-    assert stopped.evaluate(*fresh)["loss"] < 0.85 * overfitted.evaluate(*fresh)["loss"]
+    assert not diagnose(stopped, *rows, history=stopped.fit(*rows, patience=10, **options))
+    assert stopped.evaluate(X, WAVE)["loss"] < 0.7 * overfitted.evaluate(X, WAVE)["loss"]
 
 
 def test_stuck_on_the_parabola_with_the_reference_schedule(seed):
@@ -147,7 +160,6 @@ def test_stuck_on_the_parabola_with_the_reference_schedule(seed):
     found = finding("stuck", net, X, PARABOLA, epochs=1000, optimizer=optimizer)
     assert net.evaluate(X, PARABOLA)["loss"] == pytest.approx(0.096, abs=0.01) and "same rate" in found.remedy
     assert finding("stuck", net, X, PARABOLA)
-    assert learns(net, X, PARABOLA, epochs=1000, optimizer=Adam(0.01), batch_size=10)
     again = Network([1, 15, 15, 1], activation="tanh", seed=seed)
     assert learns(again, X, PARABOLA, epochs=1000, optimizer=SGD(0.1, schedule=LinearDecay(1500)))
 

@@ -113,6 +113,7 @@ def _show(report: BackpropReport, out: Path | None, as_json: bool) -> None:
 
 
 def _draw(report: BackpropReport) -> Any:
+    assert report.network
     title = f"The first wrong neuron is {report.first_difference}"
     return visualize.draw_network(
         report.network,

@@ -20,7 +20,7 @@ class Answer(NamedTuple):
     biases: list[Array]
 
 
-@dataclass
+@dataclass(eq=False)
 class Failure(Exception):
     """A call that gave no usable numbers."""
 

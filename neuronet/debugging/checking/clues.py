@@ -48,7 +48,10 @@ def _where_it_fails(session: Session) -> str:
     if not failed:
         return ""
     if not worked:
-        return "It fails on every probe. It is called as step(weights, biases, X, Y, learning_rate). " + FIXED
+        how = "The starters of neuronet check --template show how to read and print the numbers."
+        if isinstance(session.runner, Function):
+            how = "It is called as step(weights, biases, X, Y, learning_rate)."
+        return f"It fails on every probe. {how} {FIXED}"
     if session.claim.sizes is None and len({probe.sizes for probe in worked}) == 1:
         return f"It works at one size only. {FIXED} Otherwise look for arrays that are kept from an earlier call."
     kinds = [kind for kind in KINDS if all(map(kind[1], failed)) and not all(map(kind[1], worked))]

@@ -61,7 +61,9 @@ def within(timeout: float | None, call: Callable[[], Any]) -> Future[Any] | None
         try:
             with np.errstate(all="ignore"):
                 outcome.set_result(call())
-        except (Exception, SystemExit) as error:
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
             outcome.set_exception(error)
 
     if timeout is None:

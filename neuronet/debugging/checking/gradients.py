@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -75,8 +76,18 @@ class _Tally:
         self.kinks: list[Mismatch] = []
         self.largest = 0.0
 
-    def compare(self, where: str, derivatives: Array, function: Callable[[float], Array], at: float) -> None:
-        """`function` gives one value per sample. A sample on a kink does not excuse the others."""
+    def compare(
+        self,
+        where: str,
+        derivatives: Array,
+        function: Callable[[float], Array],
+        at: float,
+        slopes: Callable[[float], Array] | None = None,
+    ) -> None:
+        """`function` gives one value per sample. A sample on a kink does not excuse the others.
+
+        Two kinks in a row can cancel in `function`, but still show in `slopes`: every neuron's f′, per sample.
+        """
         nudge = NUDGE * max(1.0, abs(at))
         below, middle, above = function(at - nudge), function(at), function(at + nudge)
         left, right = (middle - below) / nudge, (above - middle) / nudge
@@ -84,7 +95,9 @@ class _Tally:
         rounding = 1e-14 * (1 + np.abs(middle)) / nudge
         relative = np.nan_to_num(gap / (size + rounding / TOLERANCE), nan=np.inf)
         differs = (relative > TOLERANCE) & np.isfinite(left + right)
-        is_kink = differs & (np.abs(right - left) > gap / 20 + 100 * NUDGE * size)
+        is_kink = differs & (np.abs(right - left) > gap / 20)
+        if slopes and differs.any():
+            is_kink |= differs & (np.abs(slopes(at + nudge) - slopes(at - nudge)) > 0.1).any(axis=1)
         self.largest = max(self.largest, float(relative.max(where=~is_kink & np.isfinite(left + right), initial=0)))
         for found, chosen in ((self.kinks, is_kink), (self.errors, differs & ~is_kink)):
             if chosen.any():
@@ -143,14 +156,19 @@ def _check_network(network: Network, X: Any, y: Any) -> GradientReport:
         if not np.isfinite(twin.backward(target)):
             raise DataError("The loss is not finite on these samples, so it has no gradient. Scale the data.")
         gradients[row] = twin.parameters.gradients[list(places)]
+
+    def losses(position: int, value: float) -> Array:
+        values[position] = value
+        return twin.loss(*layer_values(twin, inputs)[-1], targets)
+
+    def slopes(position: int, value: float) -> Array:
+        values[position] = value
+        layers = zip(twin.layers[1:], layer_values(twin, inputs), strict=True)
+        return np.hstack([layer.activation.slope(z) for layer, (z, _) in layers])
+
     for (position, name), derivatives in zip(places.items(), gradients.T, strict=True):
         saved = float(values[position])
-
-        def losses(value: float, position: int = position) -> Array:
-            values[position] = value
-            return twin.loss(*layer_values(twin, inputs)[-1], targets)
-
-        tally.compare(name, derivatives, losses, saved)
+        tally.compare(name, derivatives, partial(losses, position), saved, partial(slopes, position))
         values[position] = saved
     chosen = f" (chosen from {twin.parameter_count:,})" if len(places) < twin.trainable().sum() else ""
     return tally.report(f"{counted(len(places), 'parameter')}{chosen}, on {counted(len(inputs), 'sample')}")

@@ -103,7 +103,13 @@ class Session:
             return None
         if self.right_conventions:
             return Explanation(frozenset(), frozenset(self.right_conventions))
-        return explain(self.claim, self.series) or self._tied_rows()
+        return explain(self.claim, self.series) or self._transposed_on_squares() or self._tied_rows()
+
+    def _transposed_on_squares(self) -> Explanation | None:
+        """A transposed matrix does not fit other layers. What code gives there, if not a crash, is arbitrary."""
+        squares = [series for series in self.series if len(set(series[0].probe.sizes)) == 1]
+        found = explain(self.claim, squares) if len(squares) < len(self.series) else None
+        return found if found and found.codes & {"missing_transpose", "transposed_gradient"} else None
 
     def _tied_rows(self) -> Explanation | None:
         """A list that is shared beyond one layer holds a jumble, but still every neuron comes back with the same."""

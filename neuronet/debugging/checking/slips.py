@@ -44,6 +44,13 @@ def _if_square(matrix: Array) -> Array:
     return matrix.T if matrix.shape[0] == matrix.shape[1] else matrix
 
 
+def _padded(matrix: Array) -> Array:
+    """Swapped indices into arrays that are larger than needed, and zero elsewhere, as is common in C."""
+    swapped, size = np.zeros(matrix.shape), min(matrix.shape)
+    swapped[:size, :size] = matrix[:size, :size].T
+    return swapped
+
+
 def repeat_row(matrix: Array, row: int) -> Array:
     return np.broadcast_to(matrix[row], matrix.shape)
 
@@ -101,6 +108,7 @@ CARRIERS = [Slip(lambda old, new: old), Slip(lambda old, new: new, ("update_befo
 ORIENTATIONS = [
     Slip(unchanged),
     Slip(_if_square, ("missing_transpose",)),
+    Slip(_padded, ("missing_transpose",)),
     Slip(lambda matrix: matrix.reshape(matrix.shape[::-1]).T, ("missing_transpose",)),  # Swapped flat indices.
 ]
 PATHS = [Slip(np.matmul), Slip(lambda deltas, matrix: deltas[:, -1:] @ matrix[-1:], ("last_path_only",))]
@@ -165,7 +173,11 @@ def slopes(activation: Activation, loss: Loss) -> list[Slip]:
         if other is not activation and other.name != "linear" and not other.needs_whole_layer
         for slip in _slopes_of(other, "wrong_derivative", detail=other.name)
     ]
-    return [own[0], _slope(np.ones_like, "z", "missing_derivative"), *own[1:], *others]
+    own.insert(1, _slope(np.ones_like, "z", "missing_derivative"))
+    # Another activation's slope may be one of those in disguise: ReLU's, given a sigmoid's output, is always 1.
+    z = np.linspace(-2.1, 1.9, 6)[None]
+    known = [slip.apply(z, z, activation(z)) for slip in own]
+    return own + [slip for slip in others if not any(np.allclose(slip.apply(z, z, activation(z)), k) for k in known)]
 
 
 # --- From deltas to gradients ---
@@ -178,6 +190,7 @@ SAMPLES = [
 OUTER_PRODUCTS = [
     Slip(unchanged),
     Slip(_if_square, ("transposed_gradient",)),
+    Slip(_padded, ("transposed_gradient",)),
     Slip(lambda matrix: matrix.T.reshape(matrix.shape), ("transposed_gradient",)),
 ]
 # What a shared list of weights starts from, and what it is moved by.

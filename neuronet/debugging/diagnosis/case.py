@@ -138,8 +138,10 @@ class Case:
         inputs = self.inputs if inputs is None else inputs
         batch_size = min(batch_size, len(inputs))
         epochs = max(1, min(updates * batch_size, affordable_samples(network)) // len(inputs))
+        output = network.layers[-1].activation  # A few rows may stray further out of its range than fit allows.
+        targets = self.targets if network.loss.is_cross_entropy else np.clip(self.targets, output.low, output.high)
         try:
-            network.fit(inputs, self.targets, epochs=epochs, batch_size=batch_size, optimizer=optimizer or Adam(0.02))
+            network.fit(inputs, targets, epochs=epochs, batch_size=batch_size, optimizer=optimizer or Adam(0.02))
         except TrainingDiverged:
             return np.inf
         return FitQuality(network, inputs, self.targets, self.has_classes).unexplained

@@ -20,7 +20,7 @@ def targets_out_of_range(network: Network, y: Any) -> Finding | None:
     targets = targets.reshape(-1, len(output))
     if not out_of_reach(targets, activation):
         return None
-    neurons = names(output, ((targets < activation.low) | (targets > activation.high)).any(axis=0))
+    neurons = names(output, (targets.min(axis=0) < activation.low) | (targets.max(axis=0) > activation.high))
     return Finding(
         "targets_out_of_range",
         neurons,
@@ -102,8 +102,8 @@ def missing_bias(case: Case) -> Finding | None:
     return Finding(
         "missing_bias",
         neurons,
-        f"There is no bias on {listed(neurons)}.{pinned} In a short trial, a network of this shape left "
-        f"{without:.0%} of the targets' variance unexplained without those biases, and {with_biases:.0%} with them.",
+        f"There is no bias on {listed(neurons)}.{pinned} In a short trial, the mean squared error of this shape was "
+        f"{without:.0%} of the targets' variance without those biases, and {with_biases:.0%} with them.",
         "Build the network with bias=True.",
     )
 

@@ -79,7 +79,7 @@ def saturated_neurons(case: Case) -> Finding | None:
         neurons,
         f"The z of {listed(neurons)} is typically ±{usual:.3g}, far out where the activation is flat, "
         "so almost no gradient gets through.",
-        f"{FRESH_START}, which are small, and keep the inputs near ±1 and the learning rate moderate.{output}",
+        f"{FRESH_START}, which are small, and keep inputs and targets near ±1 and the rate moderate.{output}",
     )
 
 

@@ -15,12 +15,12 @@ OPTIMIZERS: dict[str, type[GradientOptimizer]] = {kind.__name__: kind for kind i
 
 
 def learning_rate_too_high(case: Case) -> Finding | None:
-    history, symptom = case.history, _instability(case)
+    history, symptom = case.history, instability(case)
     if (symptom or _may_overshoot(case)) and (trial := _better_rate(case)):
         rate, unexplained = trial
         evidence = (
             f"{symptom or f'The loss ended at {case.loss:.3g}.'} In a short trial, a rate of {rate:g} did far better "
-            f"than {history.learning_rate:g}: it left {unexplained:.0%} of the targets' variance unexplained."
+            f"than {history.learning_rate:g}: the squared error fell to {unexplained:.0%} of the targets' variance."
         )
         return Finding("learning_rate_too_high", [], evidence, f"Start again with a learning rate of {rate:g}.")
     if not symptom:
@@ -30,7 +30,8 @@ def learning_rate_too_high(case: Case) -> Finding | None:
     return Finding("learning_rate_too_high", [], evidence, f"Start again with a learning rate {lower}.")
 
 
-def _instability(case: Case) -> str:
+def instability(case: Case) -> str:
+    """A sentence on how the loss misbehaves, or an empty string."""
     losses = np.array(case.history.loss)
     if case.history.stop_reason == "diverged" or not np.isfinite(losses).all():
         return f"Training diverged in epoch {np.isfinite(losses).sum() + 1:,}."
@@ -47,6 +48,8 @@ def _instability(case: Case) -> str:
 def _may_overshoot(case: Case) -> bool:
     """A run that glides into a local minimum may miss it at another rate too, but only by luck."""
     late = np.array(case.history.loss[case.history.epochs // 2 :])
+    if max(case.history.loss, default=0) > 10 * case.baseline_loss:
+        return True
     if case.history.epochs < FEWEST_EPOCHS:
         return len(late) > 1 and late.min() > 1.5 * case.baseline_loss
     return bool(np.mean(np.diff(late) > 0.05 * late[:-1]) > 0.1 or case.fit.unexplained > 0.9)
@@ -122,7 +125,7 @@ def _way_off_the_plateau(case: Case) -> str:
     bias_rate = _setting(case.history, "bias_learning_rate")
     if rate and bias_rate is not None and bias_rate < rate / 10:
         rates = f"The biases learn at {bias_rate:g} and the weights at {rate:g}."
-        return f"{rates} Start again with the same rate for both, or train on with Adam(0.01)."
+        return f"{rates} Start again with the same rate for both."
     if case.history.optimizer.startswith(("Adam(learning_rate=0.01", "Levenberg")):
         return "Start again with more hidden neurons, another seed or activation, or a weaker penalty."
     return "Train on with Adam(0.01). If that fails, start again with more hidden neurons or another seed."

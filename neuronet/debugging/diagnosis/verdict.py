@@ -13,7 +13,7 @@ from neuronet.network import Network
 from neuronet.training.history import History
 
 # A plateau often comes with these, so they do not rule `stuck` out as the other findings do.
-SIGNS_OF_A_PLATEAU = {"saturated_neurons", "vanishing_gradients"}
+FOUND_ON_PLATEAUS = {"learning_rate_too_high", "saturated_neurons", "vanishing_gradients"}
 
 
 def diagnose(
@@ -51,13 +51,15 @@ def _diagnose_model(model: Model, X: Any, y: Any, history: History | None, valid
     def encoded(inputs: Any, targets: Any) -> tuple[Any, Any]:
         return model.encoding.encode_inputs(inputs), model.encoding.encode_targets(targets)
 
+    held_out = None if validation is None else encoded(*validation)
     if X is not None and y is not None:
-        rows, held_out = encoded(X, y), None
+        rows = encoded(X, y)
     elif model.problem and X is None and y is None:
-        rows, held_out = model.problem.train, model.problem.test
+        rows, held_out = model.problem.train, held_out or model.problem.test
+    elif model.problem:
+        raise DataError("Give both X and y, or neither to use the rows that the model was fitted to.")
     else:
         raise DataError("A saved model holds no training rows. Pass them: diagnose(model, X, y).")
-    held_out = held_out if validation is None else encoded(*validation)
     return diagnose(model.network, *rows, history=history or model.history, validation=held_out)
 
 
@@ -79,6 +81,6 @@ def _causes(case: Case) -> list[Finding]:
         found += [*blocked, neuron_faults.exploding_gradients(case)]
         found.append(None if any(blocked) or identical else neuron_faults.vanishing_gradients(case))
     findings = [finding for finding in found if finding]
-    if all(finding.code in SIGNS_OF_A_PLATEAU for finding in findings):
+    if all(finding.code in FOUND_ON_PLATEAUS for finding in findings) and not training_faults.instability(case):
         findings += filter(None, [training_faults.stuck(case)])
     return findings
