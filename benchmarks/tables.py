@@ -1,6 +1,6 @@
 """Default `fit_table` against a standardised scikit-learn MLP, on the same five splits of six UCI tables.
 
-Run: NEURONET_DATA=folder python benchmarks/tables.py     (the tables are in folder/tables)
+Run: NEURONET_DATA=folder python benchmarks/tables.py [FIRST_SEED]     (the tables are in folder/tables)
 """
 
 import os
@@ -52,10 +52,10 @@ def sklearn_answers(
     return pipeline.fit(train[inputs], train[targets].squeeze(axis=1)).predict(test[inputs])
 
 
-def compare(table: pd.DataFrame, targets: list[str], classes: bool) -> np.ndarray:
+def compare(table: pd.DataFrame, targets: list[str], classes: bool, first_seed: int) -> np.ndarray:
     """The mean score and CPU seconds of neuronet, and of scikit-learn."""
     results = np.zeros((2, 2))
-    for seed in range(SPLITS):
+    for seed in range(first_seed, first_seed + SPLITS):
         train, test = train_test_split(
             table, test_size=0.2, random_state=seed, stratify=table[targets] if classes else None
         )
@@ -71,11 +71,12 @@ def compare(table: pd.DataFrame, targets: list[str], classes: bool) -> np.ndarra
 def main() -> None:
     if "NEURONET_DATA" not in os.environ:
         sys.exit("Set NEURONET_DATA to the folder that holds tables/; docs/tables.md lists the files.")
+    first_seed = int(sys.argv[1]) if len(sys.argv) > 1 else 0
     warnings.simplefilter("ignore", ConvergenceWarning)
     print("| Table | Score | neuronet | scikit-learn | Lead | CPU seconds a fit |\n|---|---|---|---|---|---|")
     for name, places, classes in CASES:
         table = read_table(Path(os.environ["NEURONET_DATA"], "tables", name))
-        (ours, our_time), (theirs, their_time) = compare(table, list(table.columns[places]), classes)
+        (ours, our_time), (theirs, their_time) = compare(table, list(table.columns[places]), classes, first_seed)
         lead = f"{ours - theirs:+.1f} points" if classes else f"{1 - ours / theirs:+.1%}"
         score = "accuracy, %" if classes else "RMSE"
         print(

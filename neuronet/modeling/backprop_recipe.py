@@ -3,6 +3,8 @@
 import dataclasses
 import math
 
+import numpy as np
+
 from neuronet.modeling import splitting
 from neuronet.modeling.penalty_search import choose_penalty
 from neuronet.modeling.problem import Problem, Rows
@@ -23,7 +25,7 @@ def defaults(problem: Problem, settings: Settings) -> Settings:
     rows, inputs = problem.train.inputs.shape
     optimizer = settings.optimizer_name or "adam"
     if optimizer == "lm":
-        return settings.with_defaults(hidden=(15, 15), activation="tanh", epochs=100)
+        return settings.with_defaults(hidden=(15, 15), activation="tanh", loss="mse", epochs=100)
     settings = settings.with_defaults(
         hidden=_hidden_layers(problem),
         activation="silu" if inputs <= 2 else "relu",
@@ -40,6 +42,8 @@ def train(problem: Problem, settings: Settings) -> tuple[Network, History]:
     settings = defaults(problem, settings)
     with deferred_interrupt() as interrupt:
         network = settings.make_network(problem)
+        if problem.encoding.classes and not network.loss.is_cross_entropy:
+            problem = _with_one_hot_targets(problem)
         if _leaves_guards_open(settings, network):
             if problem.encoding.classes and min(network.sizes[1:-1], default=0) >= WIDE_LAYER:
                 settings = dataclasses.replace(settings, dropout=DROPOUT)
@@ -79,6 +83,15 @@ def _leaves_guards_open(settings: Settings, network: Network) -> bool:
     is_compiled = settings.engine == "compiled" and all(layer.activation.built_in for layer in network.layers)
     has_own_guard = any(map(settings.is_given, ("l1", "l2", "dropout", "patience", "target_loss")))
     return is_usual and is_compiled and not has_own_guard
+
+
+def _with_one_hot_targets(problem: Problem) -> Problem:
+    """Only the cross-entropies take class indices."""
+    marks = np.eye(len(problem.encoding.output_names))
+    train, test = problem.train, problem.test
+    return dataclasses.replace(
+        problem, train=Rows(train.inputs, marks[train.targets]), test=test and Rows(test.inputs, marks[test.targets])
+    )
 
 
 def _set_some_aside(problem: Problem, seed: int) -> tuple[Rows, Rows | None]:

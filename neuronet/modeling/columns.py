@@ -46,7 +46,8 @@ class NumberColumn(Record, tag="number", tag_field="kind"):
         return [self.name, f"{self.name} missing"] if self.marks_missing else [self.name]
 
     def encode(self, values: Array) -> Array:
-        return (values - self.mean) / self.scale
+        with np.errstate(over="ignore"):
+            return (values - self.mean) / self.scale
 
     def decode(self, values: Array) -> Array:
         return values.astype(float) * self.scale + self.mean
@@ -122,6 +123,8 @@ def label_indices(labels: Sequence[Label], cells: Any) -> Array:
 def distinct_labels(cells: Any) -> list[Label]:
     """The categories of a pandas column in order, each in its commonest spelling."""
     labels: dict[str, Label] = {}
+    if cells.dtype.kind == "f" and (cells.abs() < 2**53).all() and not (cells % 1).any():
+        cells = cells.astype(int)  # Gaps, since removed, had made them floats.
     for cell, count in cells.value_counts(sort=False).sort_values(ascending=False, kind="stable").items():
         if count:
             value = cell.item() if isinstance(cell, np.generic) else cell

@@ -13,7 +13,8 @@ def measure(network: Network, problem: Problem) -> dict[str, float]:
 
     With several targets these are over all of them, and `test_rmse[name]` and the like are for one.
     """
-    encoding, metrics = problem.encoding, {}
+    encoding = problem.encoding
+    metrics: dict[str, float] = {}
     for part, rows in (("train", problem.train), ("test", problem.test)):
         if rows is not None:
             scores = {"rows": len(rows.inputs)} | _scores(encoding, rows.targets, network.predict(rows.inputs))

@@ -24,7 +24,7 @@ from neuronet.training.history import History
 
 SAVED_HISTORY = (
     "loss", "validation_loss", "accuracy", "validation_accuracy", "stop_reason", "best_epoch",
-    "loss_name", "optimizer", "learning_rate", "batch_size", "engine",
+    "loss_name", "optimizer", "learning_rate", "batch_size", "l2", "engine",
 )  # fmt: skip
 
 

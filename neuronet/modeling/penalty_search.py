@@ -71,12 +71,13 @@ def _strongest_of_the_best(losses: dict[float, Array]) -> float:
 
 
 def _validation_loss(network: Network, rows: Rows) -> float:
-    """For classes, the squared error of the probabilities: it follows accuracy better than cross-entropy does."""
-    if network.layers[-1].activation.name != "softmax":
+    """For classes, the share of wrong answers, steadied by the squared error of the probabilities."""
+    if network.layers[-1].activation.name != "softmax" or rows.targets.ndim > 1:
         return network.evaluate(*rows)["loss"]
     errors = network.predict(rows.inputs)
+    wrong = np.mean(errors.argmax(axis=1) != rows.targets)
     errors[np.arange(len(errors)), rows.targets] -= 1
-    return float(np.mean(errors**2))
+    return float(wrong + np.mean(np.sum(errors**2, axis=1)) / 2)
 
 
 class _Trials:

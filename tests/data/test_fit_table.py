@@ -76,6 +76,11 @@ def test_a_classifier_answers_in_the_users_labels(labels):
     assert model.metrics["baseline_accuracy"] == pytest.approx(np.mean(table.area > 50), abs=0.03)
 
 
+@pytest.mark.parametrize("options", [{"loss": "mse"}, {"optimizer": "lm"}, {"loss": "cross_entropy_logits"}])
+def test_classes_can_be_learned_with_other_losses(options):
+    assert fit_table(houses(), target="kind", hidden=(4,), epochs=40, **options).metrics["test_accuracy"] > 0.9
+
+
 def test_spellings_of_one_category_are_one_category():
     table = houses()
     table.loc[:5, ["site", "kind"]] = table.loc[:5, ["site", "kind"]].map(lambda text: f" {text.upper()}.")

@@ -97,6 +97,10 @@ def test_every_saved_form_gives_the_same_table(form):
         ("sky,play\nsun,no\nrain,yes\n", {"sky": ["sun", "rain"], "play": ["no", "yes"]}),
         ("a,n\nb,y\na,n\n", {"column1": ["a", "b", "a"], "column2": ["n", "y", "n"]}),
         ("0,1,2\n.5,.5,.5\n1.5,2.5,3.5", {"0": [0.5, 1.5], "1": [0.5, 2.5], "2": [0.5, 3.5]}),
+        ("land,2023,2024\nA,5,6\nB,7,9", {"land": ["A", "B"], "2023": [5, 7], "2024": [6, 9]}),
+        ("size,x\nBig,1\nSmall,2\nAverage,3", {"size": ["Big", "Small", "Average"], "x": [1, 2, 3]}),
+        ("% Run one\n% by hand\n1.0D+01 2\n3 4\n5 6", {"column1": [10, 3, 5], "column2": [2, 4, 6]}),
+        ("age,x\n1 year,1\n2 years,2", {"age": [1, 2], "x": [1, 2]}),
         ("a,a\n1,2\n", {"a": [1], "a (2)": [2]}),
         (
             "top speed  car name\n120  Ford T\n95   Fiat 500",
@@ -133,6 +137,7 @@ def test_a_mistyped_cell_is_reported_with_its_row_and_column(row, slip, other):
     [
         ("a;b\n1,234;5\n2,500;6\n", "1.234 or 1234.*--decimal", {"decimal": ","}, [1.234, 5]),
         ("a;b\n1,234;5\n2,500;6\n", "1.234 or 1234.*--decimal", {"decimal": "."}, [1234, 5]),
+        ("a;b\n1.234;5\n950;6\n", "1234 or 1.234.*--decimal", {"decimal": ","}, [1234, 5]),
         ("x\n1,5\n2,5\n", "two columns.*--decimal", {"decimal": ","}, [1.5]),
         ("x\n1,5\n2,5\n", "two columns.*--decimal", {"decimal": "."}, [1, 5]),
         ("t,20,50\n1,2,3\n4,5,6\n", "Row 1.*--header", {"header": True}, [1, 2, 3]),
@@ -146,7 +151,7 @@ def test_a_mistyped_cell_is_reported_with_its_row_and_column(row, slip, other):
         (workbook(a=[NAMES, *ROWS], b=[NAMES, *ROWS[1:]]), "'a', 'b'.*--sheet", {"sheet": "B"}, ROWS[1]),
         ("a:b\n1:2\n", None, {"separator": ":"}, [1, 2]),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_an_option_settles_what_is_ambiguous(content, cause, options, first_row):
     if cause:

@@ -15,7 +15,7 @@ UNIT = r"%|°[CFK]?|[$€£¥]|[kcmμn]?m[23]?|[kmμ]?g|[mμn]?s|m?l|min|h|lbs?|
 
 _NUMBER = re.compile(
     rf"""(?P<open>\()? (?P<sign>[-+]?) (?P<currency>[$€£¥]?) \ ? (?P<late_sign>-?)
-         (?P<digits>[.,]?[0-9](?:[0-9.,]|[\ '’](?=[0-9]{{3}}))*) (?:[eE](?P<exponent>[-+]?[0-9]+))?
+         (?P<digits>[.,]?[0-9](?:[0-9.,]|[\ '’](?=[0-9]{{3}}))*) (?:(?:[eE]|[dD](?=[-+]))(?P<exponent>[-+]?[0-9]+))?
          (?:(?P<unit>{UNIT}|\ (?:{UNIT}|[^\W\d]+(?:/\w+)?)))? (?(open)\)|(?P<minus>-?))""",
     re.VERBOSE,
 )
@@ -52,7 +52,8 @@ def read_number(cell: str) -> Number | None:
         for mark, style in _STYLES.items()
         if style.fullmatch(match["digits"])
     }
-    return Number(values, match["currency"] + (match["unit"] or "").strip()) if values else None
+    unit = re.sub(r"(?<=\w{3})s$", "", (match["unit"] or "").strip())  # 1 year, 2 years
+    return Number(values, match["currency"] + unit) if values else None
 
 
 def _plain(digits: str, mark: str) -> str:

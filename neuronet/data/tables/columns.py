@@ -31,7 +31,10 @@ class ColumnReader:
 
         if column.dtype.kind in "iuf" and not as_text:
             return _checked(column)
-        codes, distinct = pd.factorize(column)
+        try:
+            codes, distinct = pd.factorize(column)
+        except TypeError as error:
+            raise DataError(f"The cells of {shown(column.name)} must be numbers or text ({error}). Drop it.") from None
         cells = [clean(str(cell)) for cell in distinct]
         values = None if as_text else self._numbers(column, codes, cells)
         if values is not None:
@@ -142,8 +145,11 @@ def _refuse_ambiguous_commas(column: pd.Series, codes: np.ndarray, cells: list[s
     for code, cell in enumerate(cells):
         if "," in cell and (number := read_number(cell)):
             row = column.index[(codes == code).argmax()]
-            raise DataError(
-                f"Row {row}, column {shown(column.name)} holds {shown(cell)}, "
-                f"which could be {number.values[',']:g} or {number.values['.']:g}. For the first give "
-                f"{option('decimal', ',')}; for the second, {option('decimal', '.')}."
-            )
+            raise ambiguous(f"Row {row}, column {shown(column.name)}", cell, number)
+
+
+def ambiguous(place: str, cell: str, number: Number) -> DataError:
+    return DataError(
+        f"{place} holds {shown(cell)}, which could be {number.values[',']:g} or {number.values['.']:g}. "
+        f"For the first give {option('decimal', ',')}; for the second, {option('decimal', '.')}."
+    )

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,9 @@ import numpy as np
 from neuronet.data.tables.cells import NO_NUMBER, UNIT, clean, is_blank, read_number
 from neuronet.data.tables.dialects import usual_width
 
-_TOTAL = re.compile(r"(?:grand |sub)?(?:totals?|sum|summe|gesamt|mean|average|avg)\b", re.IGNORECASE)
+_TOTAL = re.compile(r"(?:grand |sub)?(?:totals?|sum|summe|gesamt) ?(?:\(.*\))?:?", re.IGNORECASE)
+_MEAN = re.compile(r"(?:mean|average|avg):?", re.IGNORECASE)
+_YEAR = re.compile(r"(?:19|20)[0-9]{2}")
 _UNDER_HEADER = re.compile(rf"[(\[].*[)\]]|:?[-=]+:?|units?|(?:{UNIT}|[A-Z]|deg\w*)(?:/\S+)?|EUR|USD")
 
 
@@ -48,16 +51,16 @@ def find_layout(sample: list[list[str]], header: bool | None, skip_rows: int | N
     skipped = [row.place for row in rows if row.place < top.place]
     if not header:
         return Layout(width, top.place, None, skipped)
-    below = next((row for row in rows if row.place > top.place), None)
-    if below and _is_units(below):
-        return Layout(width, below.place + 1, _names(top.cells, width, body), [*skipped, below.place])
-    return Layout(width, top.place + 1, _names(top.cells, width, body), skipped)
+    below = (row for row in rows if row.place > top.place)
+    asides = [row.place for row in takewhile(lambda row: _is_units(row) or _is_prose(row, width), below)]
+    return Layout(width, max([top.place, *asides]) + 1, _names(top.cells, width, body), skipped + asides)
 
 
 def is_footer(row: list[str], width: int, earlier_text: str) -> bool:
     """A line of totals, or a remark, below the data."""
     filled = [cell.strip() for cell in row if cell.strip()]
-    is_total = bool(_TOTAL.match(filled[0])) and width > 1
+    # "Average" may also be a category, so it counts only in a row with gaps.
+    is_total = width > 1 and bool(_TOTAL.fullmatch(filled[0]) or (_MEAN.fullmatch(filled[0]) and len(filled) < width))
     is_remark = len(filled) == 1 and (len(row) < width or width > 2) and len(filled[0].split()) > 1
     return (is_total or (is_remark and not read_number(filled[0]))) and filled[0] not in earlier_text
 
@@ -114,6 +117,10 @@ def _is_units(row: _Row) -> bool:
     return not could_be_data and 2 * len(marked) > len(filled)
 
 
+def _is_prose(row: _Row, width: int) -> bool:
+    return len(row.cells) != width and row.words > 0 and not any(map(read_number, row.cells))
+
+
 def _is_header(top: _Row, rows: list[_Row], body: list[list[str]], numeric: list[int]) -> bool:
     if not numeric:  # all text: a name does not come again in its own column
         others = [row.cells for row in rows if row.place > top.place]
@@ -123,10 +130,13 @@ def _is_header(top: _Row, rows: list[_Row], body: list[list[str]], numeric: list
 
 
 def _counts_columns(top: _Row, body: list[list[str]], numeric: list[int]) -> bool:
-    """Names such as 0, 1, 2 or 2021, 2022, 2023 above numbers that are not whole."""
+    """Names such as 0, 1, 2 above numbers that are not whole, or 2023, 2024 above numbers that are not years."""
     counting = [i for i in numeric if i < len(top.cells) and re.fullmatch("[0-9]{1,6}", top.cells[i])]
-    in_steps = len(counting) >= max(3, top.numbers) and (np.diff([int(top.cells[i]) for i in counting]) == 1).all()
-    return bool(in_steps) and all(any(not row[i].strip().isdigit() for row in body) for i in counting)
+    if len(counting) < max(2, top.numbers) or (np.diff([int(top.cells[i]) for i in counting]) != 1).any():
+        return False
+    if _YEAR.fullmatch(top.cells[counting[0]]):
+        return not any(_YEAR.match(row[i].strip()) for row in body for i in counting)
+    return len(counting) > 2 and all(any(not row[i].strip().isdigit() for row in body) for i in counting)
 
 
 def _names(cells: list[str], width: int, body: list[list[str]]) -> list[str]:

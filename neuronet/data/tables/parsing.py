@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from neuronet.core.arrays import counted
 from neuronet.data.tables import dialects
 from neuronet.data.tables.cells import decimal_mark, is_blank, read_number
-from neuronet.data.tables.columns import ColumnReader, distinct_names
+from neuronet.data.tables.columns import ColumnReader, ambiguous, distinct_names
 from neuronet.data.tables.layout import Layout, find_layout, is_footer
 from neuronet.data.tables.names import find_column
 from neuronet.data.tables.options import MAX_CELLS, MAX_COLUMNS, ReadOptions, option
@@ -41,8 +41,7 @@ class TableText:
 
         body = self._body()
         sample = list(islice(self._rows(body), _SAMPLE_LINES))
-        cells = [cell for row in sample[:: 1 + self.layout.width // 10] for cell in row]
-        mark = self.options.get("decimal") or decimal_mark(map(read_number, cells))
+        mark = self.options.get("decimal") or self._find_decimal_mark(sample)
         plain = self._plain_columns(sample, mark or ".")
         raw, blank = self._parse_checked(body, plain, mark or ".")
 
@@ -84,7 +83,7 @@ class TableText:
         if given := self.options.get("separator"):
             return dialects.named_separator(given)
         lines = self._lines()[self.options.get("skip_rows") or 0 :]
-        uncommented = [line for line in lines if not line.startswith(("# ", "```"))]
+        uncommented = [line for line in lines if not line.startswith(("# ", "% ", "// ", "```"))]
         separator = dialects.find_separator(uncommented or lines, self.options.get("decimal"))
         if separator != dialects.WIDE_GAPS:
             return separator
@@ -95,8 +94,8 @@ class TableText:
         """Blank out code fences, Excel's "sep=;" and comments. One above the data may be the header."""
         top = re.match(rb'\s*(?:"?sep=.*\n)?(?:#.*\n|\n)*', self.content)
         end = top.end() if top else 0
-        comment = rb"^(?:```.*|# [^\n%b]*)$" % re.escape(self.separator.strip(" ").encode())
-        if self.content.find(b"#", end) >= 0 or b"`" in self.content:
+        comment = rb"^(?:```.*|(?:#|%%|//) [^\n%b]*)$" % re.escape(self.separator.strip(" ").encode())
+        if self.content.find(b"#", end) >= 0 or b"`" in self.content or self.content.startswith((b"%", b"//")):
             self.content = self.content[:end] + re.sub(comment, b"", self.content[end:], flags=re.MULTILINE)
         if end:
             self.content = re.sub(rb'\A"?sep=.*', b"", self.content)
@@ -142,6 +141,15 @@ class TableText:
             raise DataError("It has a header but no rows of data. If its only row is data, give --no-header.")
         return body
 
+    def _find_decimal_mark(self, sample: list[list[str]]) -> str | None:
+        numbers = {cell: read_number(cell) for row in sample[:: 1 + self.layout.width // 30] for cell in row}
+        mark = decimal_mark(numbers.values())
+        if mark is None and self.separator == ";":  # Where semicolons are usual, so are points between thousands.
+            for cell, number in numbers.items():
+                if number and "." in cell:
+                    raise ambiguous("A cell", cell, number)
+        return mark
+
     def _plain_columns(self, sample: list[list[str]], mark: str) -> set[int]:
         """The columns that pandas can turn into numbers by itself, at full speed."""
         plain = re.compile(rf"\s*(?:[-+]?[0-9{mark}]+(?:[eE][-+]?[0-9]+)?)?\s*")
@@ -173,7 +181,7 @@ class TableText:
                     f"Row {self.layout.start + place + 1} has {counted(len(row), 'cell')}, but most have "
                     f"{width}: {shown(self.separator.join(row))}. Write NA for a missing value, and put "
                     "quotation marks around text that holds the separator. If the cells are split wrongly, "
-                    "give --separator (separator=)."
+                    "give --separator; if the table starts lower down, --skip-rows."
                 )
         return widest, blank
 
