@@ -2,15 +2,15 @@ from .figures.animation import animate_training as animate_training
 from .figures.boundary import plot_boundary as plot_boundary
 from .figures.classes import plot_confusion as plot_confusion
 from .figures.fit import plot_fit as plot_fit
-from .figures.fit import plot_neuron_curves as plot_neuron_curves
 from .figures.fit import plot_predictions as plot_predictions
 from .figures.images import plot_mistakes as plot_mistakes
 from .figures.images import plot_weight_images as plot_weight_images
 from .figures.loss import plot_loss as plot_loss
 from .figures.network import draw_network as draw_network
+from .figures.neuron_curves import plot_neuron_curves as plot_neuron_curves
 from .figures.sheet import report as report
 from .figures.sweep import plot_sweep as plot_sweep
-from .figures.weights import plot_weight_history as plot_weight_history
+from .figures.weight_history import plot_weight_history as plot_weight_history
 from .figures.weights import plot_weights as plot_weights
 from .steps.documents import worked_example as worked_example
 from .steps.export import export_steps as export_steps

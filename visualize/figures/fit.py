@@ -11,7 +11,6 @@ from neuronet.core.samples import Samples
 from neuronet.data.formula import parse_formula
 from neuronet.errors import DataError, SettingError, whole_number
 from visualize.figures import palette
-from visualize.figures.neuron_curves import plot_neuron_curves as plot_neuron_curves
 from visualize.figures.ranges import padded, view_range
 from visualize.figures.style import (
     LABEL_SIZE,

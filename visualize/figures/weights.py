@@ -14,7 +14,6 @@ from visualize.figures.canvas import Box, Canvas
 from visualize.figures.style import SIGNED
 from visualize.figures.subject import Drawable, Subject, subject_of
 from visualize.figures.text import brief, fit_names, text_width
-from visualize.figures.weight_history import plot_weight_history as plot_weight_history
 
 MAX_MATRICES, PER_ROW = 6, 3
 LARGEST_CELL, NAME_SIZE, BIAS_GAP = 48.0, 9.0, 5.0
