@@ -43,7 +43,7 @@ def learn_input(cells: Any, training: Array, notes: list[str]) -> tuple[NumberCo
     """None if the training rows leave nothing to learn from."""
     missing = cells.isna().to_numpy()
     if missing[training].all():
-        notes.append(f"Left out {shown(cells.name)}: it is empty in the training rows.")
+        notes.append(f"Left out {shown(cells.name)}: no values in the training rows.")
         return None
     marks_missing = bool(missing[training].mean() >= SHARE_WORTH_MARKING)
     if not holds_numbers(cells):
@@ -52,7 +52,7 @@ def learn_input(cells: Any, training: Array, notes: list[str]) -> tuple[NumberCo
     column = NumberColumn.standardized(cells.name, values[training & ~missing])
     column.marks_missing = marks_missing
     if column.low == column.high and not marks_missing:
-        notes.append(f"Left out {shown(cells.name)}: it holds one value only in the training rows.")
+        notes.append(f"Left out {shown(cells.name)}: one value only in the training rows.")
         return None
     if missing.any():
         marked = ", and marked them with an input of their own" if marks_missing else ""
@@ -72,7 +72,7 @@ def _learn_categories(
     commonest = np.argsort(-counts, kind="stable")[:MAX_CATEGORIES]
     kept = set(commonest[counts[commonest] > 0].tolist())
     if counts[commonest].sum() < counts.sum() / 2:
-        notes.append(f"Left out {shown(cells.name)}: it has {len(labels):,} categories, too many to learn.")
+        notes.append(f"Left out {shown(cells.name)}: {len(labels):,} categories, too many to learn.")
         return None
     rare = [str(label) for index, label in enumerate(labels) if index not in kept]
     column = CategoryColumn(cells.name, [str(labels[index]) for index in sorted(kept)], rare, marks_missing)

@@ -21,20 +21,20 @@ def reason_to_leave_out(cells: Any) -> str | None:
     """Why a network could learn nothing from this column that would carry over to new rows."""
     present = cells.dropna()
     if present.empty:
-        return "it is empty"
+        return "no values"
     if holds_numbers(cells):
         if present.min() == present.max() and len(present) == len(cells):
-            return "it holds one value only"
-        return "it is an identifier" if _numbers_the_rows(present) else None
+            return "one value only"
+        return "identifiers" if _numbers_the_rows(present) else None
     distinct = present.unique()
     if len(distinct) == 1 and len(present) == len(cells):
-        return "it holds one value only"
+        return "one value only"
     texts = [str(cell) for cell in distinct[:50]]
     if cells.dtype.kind == "M" or all(map(_DATE.fullmatch, texts)):
-        return "it holds dates (to use them, turn them into a number of days)"
+        return "dates (to use them, turn them into a number of days)"
     if len(distinct) > max(10, len(present) / 2) or len(distinct) == len(present) > 3:
         is_prose = np.mean([len(text.split()) for text in texts]) > 4
-        return "it is free text" if is_prose else "it is an identifier or a name, different in most rows"
+        return "free text" if is_prose else "identifiers or names, different in most rows"
     return None
 
 

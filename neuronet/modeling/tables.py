@@ -204,7 +204,7 @@ def _task_note(frame: Any, encoding: Encoding, target_was_guessed: bool, task_wa
     if target_was_guessed and frame.shape[1] > 2:
         note += " Choose another column with --target."
     cells = frame[encoding.targets[0].name]
-    if task_was_guessed and cells.dtype.kind in "iu" and not encoding.is_curve and cells.nunique() <= 50:
+    if task_was_guessed and cells.dtype.kind in "iu" and not encoding.is_curve and 2 < cells.nunique() <= 50:
         other = "regression for amounts" if encoding.classes else "classification for classes"
         note += f" Whole numbers can be either; give --task {other}."
     return note
