@@ -76,6 +76,7 @@ class Undo(Command):
 
 class Rewind(Command):
     epoch: Count
+    roughly: bool = False
 
 
 class Prefer(Command):

@@ -4,12 +4,11 @@ from pathlib import Path
 from typing import Any
 
 from neuronet.data.tables import read_table
-from neuronet.errors import SettingError, shown
 from neuronet.modeling.model import Model
 from neuronet.modeling.sources import load_problem, problem_for, source_kind
 from neuronet.network import Network
 from visualize.workbench.dataset import Dataset
-from visualize.workbench.opening import dataset_for, fitted_to
+from visualize.workbench.opening import dataset_for, table_for, unscaled
 from visualize.workbench.sources import FormulaSource, Source, TableSource, ToySource
 
 
@@ -40,7 +39,5 @@ def open_with_data(subject: Network | Model, data: str | None, **reading: Any) -
     if isinstance(subject, Model):
         return dataset_for(subject, problem=problem_for(subject, data, **reading))
     if source_kind(data) != "table":
-        raise SettingError(
-            f"For a bare network --data takes a table, not {shown(data)}. Choose other data in the page."
-        )
-    return fitted_to(subject, dataset_for(subject), read_table(data, **reading), Path(data).name)
+        return unscaled(subject, load_problem(data, **reading))
+    return table_for(subject, dataset_for(subject), read_table(data, **reading), Path(data).name)

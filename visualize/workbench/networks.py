@@ -64,6 +64,8 @@ def become(network: Network, other: Network) -> None:
     for name, array in vars(other.parameters).items():
         getattr(network.parameters, name)[:] = array
     for layer, model in zip(network.layers, other.layers, strict=True):
-        layer.off[:], layer.activation, layer.has_bias = model.off, model.activation, model.has_bias
+        layer.off[:], layer.has_bias = model.off, model.has_bias
+        if layer.previous:
+            layer.activation = model.activation
     network.seed, network.epochs_trained, network.chosen_loss = other.seed, other.epochs_trained, other.chosen_loss
     network.labels = dict(other.labels)

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from neuronet.data.toys import TOY_SETS
-from neuronet.errors import DataError, NeuronetError, SettingError, shown
+from neuronet.errors import DataError, FileError, NeuronetError, SettingError, shown
 from neuronet.modeling.model import Model
 from neuronet.modeling.problem import Problem, Rows
 from neuronet.modeling.sources import problem_for
 from neuronet.network import Network
 from visualize.figures.subject import subject_of
+from visualize.workbench import limits
 from visualize.workbench.dataset import Dataset, bare_dataset
 from visualize.workbench.problems import FEATURES
 from visualize.workbench.sources import FormulaSource, Source, ToySource, empty_problem
@@ -40,15 +41,24 @@ def dataset_for(subject: Network | Model, X: Any = None, y: Any = None, problem:
         problem = dataclasses.replace(empty_problem(subject.title, subject.encoding), train=rows)
     if problem:
         return Dataset(Source(), problem)
+    points = int(subject.sampling.get("points", 0))
+    limits.require_within(points, limits.MAX_ROWS, "points", "Fit the model to fewer.")
     if with_features := _toy_with_features(subject):
         return with_features
-    problem = problem_for(subject)
+    with suppress(FileError):  # A data set that cannot be downloaded leaves the model waiting for data.
+        problem = problem_for(subject)
     if problem is None:
         return Dataset(Source(), dataclasses.replace(empty_problem(subject.title, subject.encoding), source="table"))
     return _recognised(subject, problem)
 
 
-def fitted_to(network: Network, waiting: Dataset, table: Any, name: str, **reading: Any) -> Dataset:
+def was_fitted_to(model: Model, dataset: Dataset) -> bool:
+    """As far as a model file tells: the same scaling, and as many training rows."""
+    problem = dataset.problem
+    return problem.encoding == model.encoding and model.metrics.get("train_rows") == len(problem.train.inputs)
+
+
+def table_for(network: Network, waiting: Dataset, table: Any, name: str, **reading: Any) -> Dataset:
     """A table for a network that was waiting for data, in that network's own units."""
     if waiting.is_bare:
         columns = table.to_numpy()
@@ -61,18 +71,31 @@ def fitted_to(network: Network, waiting: Dataset, table: Any, name: str, **readi
     return Dataset(Source(), problem)
 
 
+def unscaled(network: Network, problem: Problem) -> Dataset:
+    """A problem's training rows in the user's own units, which is how a bare network takes them."""
+    encoding, (inputs, targets) = problem.encoding, problem.train
+    if not encoding.classes:
+        targets = encoding.decode_outputs(targets)
+    elif network.sizes[-1] > 1 and not network.loss.is_cross_entropy:
+        targets = np.eye(len(encoding.output_names))[targets]
+    return bare_dataset(network, encoding.decode_inputs(inputs), targets, title=problem.title)
+
+
 def _recognised(model: Model, problem: Problem) -> Dataset:
     """With the source that the model names, so that its formula or its noise can be changed."""
     source = Source(model.title.lower() if model.source == "dataset" else "")
+    sampling: dict[str, Any] = dict(model.sampling)
     if model.source == "formula":
         x = model.encoding.input_neurons[0]
         ends = "..".join(np.format_float_positional(end, trim="-") for end in (x.low, x.high))
-        source = FormulaSource(formula=model.title.removeprefix("y = "), range=ends, **model.sampling)
+        train, test = (model.metrics.get(f"{part}_rows", 0) for part in ("train", "test"))
+        sampling["test_share"] = round(test / max(1, train + test), 2)
+        source = FormulaSource(formula=model.title.removeprefix("y = "), range=ends, **sampling)
     elif source.name in TOY_SETS:
-        source = ToySource.named(source.name, **model.sampling)
+        source = ToySource.named(source.name, **sampling)
     if source.code():
         with suppress(NeuronetError):
-            if (made := Dataset.of(source)).base.encoding == model.encoding:
+            if was_fitted_to(model, made := Dataset.of(source)):
                 return made
     return Dataset(source, problem)
 
@@ -83,4 +106,4 @@ def _toy_with_features(model: Model) -> Dataset | None:
     if name == model.title or name not in TOY_SETS or set(features) - set(FEATURES):
         return None
     made = dataclasses.replace(Dataset.of(ToySource.named(name, **model.sampling)), features=features)
-    return made if made.problem.encoding == model.encoding else None
+    return made if was_fitted_to(model, made) else None

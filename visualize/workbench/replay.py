@@ -1,6 +1,5 @@
 """One self-contained HTML file that replays a run and one stepped sample, with no Python behind it."""
 
-import dataclasses
 import gzip
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,28 +11,26 @@ import numpy as np
 
 from neuronet.debugging.diagnosis import diagnose
 from neuronet.debugging.stepping import Position
-from neuronet.errors import NeuronetError, TrainingDiverged
-from neuronet.modeling.fitting import fit_problem
+from neuronet.errors import TrainingDiverged
 from neuronet.modeling.model import Model
 from neuronet.modeling.problem import Problem
-from neuronet.modeling.settings import Settings
 from neuronet.network import Network
 from neuronet.storage.files import write_atomically
-from neuronet.training.history import History
+from neuronet.training.history import History, Snapshot
 from visualize.workbench import bundle
 from visualize.workbench.commands import Preferences
 from visualize.workbench.opening import dataset_for, network_of
+from visualize.workbench.retracing import affordable_epochs, retraced
 from visualize.workbench.run import Run
 from visualize.workbench.session import Session
 from visualize.workbench.views.screen import Screen
 from visualize.workbench.views.timeline import MOST_CURVE_POINTS
-from visualize.workbench.views.viewer import Viewer
+from visualize.workbench.views.viewer import Viewer, findings
 
 View = dict[str, Any]
 
 MOST_FRAMES = 48
 MOST_NEW_EPOCHS = 200
-MOST_WORK = 3e9  # Weights × samples × epochs that an export may spend on training.
 SPEEDS = [
     {"label": label, "seconds": seconds}
     for label, seconds in (("neuron by neuron", 1.2), ("slow", 0.4), ("medium", 0.15), ("fast", 0.05))
@@ -56,8 +53,9 @@ def export_html(
     """
     dataset = dataset_for(subject, X, y, problem)
     run = Session(dataset, network_of(subject).copy()).run
-    history = _with_snapshots(subject, run) if isinstance(subject, Model) else None
-    if history:
+    if dataset.is_empty:
+        page = _page_without_data(run, subject.history if isinstance(subject, Model) else History())
+    elif isinstance(subject, Model) and (history := retraced(subject, dataset.problem)):
         page = _page(run, PREFERENCES, list(_snapshot_frames(run, history)), -1, "The run that made this model.")
     else:
         page = _page_of_further_training(run)
@@ -70,52 +68,46 @@ def of_run(run: Run, preferences: Preferences) -> str:
     return _page(run, preferences, list(_run_frames(run, preferences)), -1, "A run from the workbench.")
 
 
+def _page_without_data(run: Run, history: History) -> str:
+    frame = Viewer(run).view(Screen(), PREFERENCES)
+    if history.epochs:
+        frame = _as_recorded(frame, history, history.epochs)
+        frame["status"] |= {
+            f"{part}_loss": losses[-1] for part in ("train", "test") if (losses := frame["curve"][part])
+        }
+    return _page(run, PREFERENCES, [frame], 0, "Export it with --data to see the fit too.")
+
+
 def _page_of_further_training(run: Run) -> str:
-    if run.dataset.is_empty:
-        return _page(run, PREFERENCES, list(_run_frames(run, PREFERENCES)), 0, "")
-    work = len(run.train.inputs) * _cost_of_a_sample(run.network)
     with suppress(TrainingDiverged):
-        run.debugger.train(int(np.clip(MOST_WORK / work, 1, MOST_NEW_EPOCHS)))
+        run.debugger.train(int(np.clip(affordable_epochs(run.network, len(run.train.inputs)), 1, MOST_NEW_EPOCHS)))
     frames = list(_run_frames(run, PREFERENCES))
     run.debugger.goto(run.debugger.start)
     return _page(run, PREFERENCES, frames, 0, "It opens on the saved weights. Play shows further training from them.")
 
 
-def _cost_of_a_sample(network: Network) -> float:
-    is_compiled = all(layer.activation.built_in for layer in network.layers)
-    return (len(network.parameters) + 200) * (1 if is_compiled else 5000)
-
-
-def _with_snapshots(model: Model, run: Run) -> History | None:
-    """A history that holds weights from along the way, and ends in the model's."""
-    network, history = model.network, model.history
-    work = len(run.train.inputs) * _cost_of_a_sample(network) * history.epochs
-    if not history.snapshots and not run.dataset.is_empty and 0 < work <= MOST_WORK:
-        shape = Settings(hidden=network.sizes[1:-1], seed=network.seed, dtype=network.dtype.name)
-        activations = [layer.activation for layer in network.layers[1:-1]] or None
-        with suppress(NeuronetError):
-            history = fit_problem(run.dataset.problem, dataclasses.replace(shape, activation=activations)).history
-    if len(history.snapshots) < 2 or run.dataset.is_empty:
-        return None
-    return history if np.array_equal(history.snapshots[-1].values, network.parameters.values) else None
-
-
 def _snapshot_frames(run: Run, history: History) -> Iterator[View]:
+    """The run ends up with the weights that it had."""
     viewer, values = Viewer(run), run.network.parameters.values
-    chosen = np.unique(np.linspace(0, len(history.snapshots) - 1, MOST_FRAMES).round().astype(int))
+    snapshots = [*history.snapshots[:-1], Snapshot(history.snapshots[-1].epoch, values.copy())]
+    for index in np.unique(np.linspace(0, len(snapshots) - 1, MOST_FRAMES).round().astype(int)):
+        epoch, values[:] = snapshots[index]
+        yield _as_recorded(viewer.view(Screen(), PREFERENCES), history, epoch)
+
+
+def _as_recorded(view: View, history: History, epoch: int) -> View:
+    """With the loss curve and the settings of a fit, in place of the workbench's own."""
     epochs = np.unique(np.linspace(1, history.epochs, MOST_CURVE_POINTS).round().astype(int)).tolist()
-    curve: dict[str, Any] = {"changes": []}
-    for epoch, weights in (history.snapshots[index] for index in chosen):
-        values[:] = weights
-        view = viewer.view(Screen(), PREFERENCES)
-        if "epochs" not in curve:
-            status, lists = view["status"], {"train": history.loss, "test": history.validation_loss}
-            curve["epochs"] = [0, *epochs]
-            for part, losses in lists.items():
-                curve[part] = [status[f"{part}_loss"], *(losses[at - 1] for at in epochs)] if losses else []
-        trained_by = {"optimizer": history.optimizer.partition("(")[0], "learning_rate": history.learning_rate}
-        settings = view["settings"] | trained_by | {"batch_size": history.batch_size, "l1": None, "l2": None}
-        yield view | {"status": view["status"] | {"epoch": epoch}, "curve": curve, "settings": settings}
+    curve: View = {"epochs": [0, *epochs], "changes": []}
+    for part, losses in (("train", history.loss), ("test", history.validation_loss)):
+        curve[part] = [None, *(losses[at - 1] for at in epochs)] if len(losses) == history.epochs else []
+    settings = view["settings"] | {
+        "optimizer": history.optimizer.partition("(")[0].replace("LevenbergMarquardt", "LM"),
+        "learning_rate": history.learning_rate,
+        "batch_size": history.batch_size,
+        **dict.fromkeys(["l1", "l2"]),  # A history does not record them.
+    }
+    return view | {"status": view["status"] | {"epoch": epoch}, "curve": curve, "settings": settings}
 
 
 def _run_frames(run: Run, preferences: Preferences) -> Iterator[View]:
@@ -155,8 +147,7 @@ def _page(run: Run, preferences: Preferences, frames: list[View], start: int, re
     frames = [frame | {"options": options, "data": data} for frame in frames]
     base = frames[start]
     if not run.dataset.is_empty:
-        findings = diagnose(run.network, *run.train, validation=run.test)
-        base["findings"] = [{"code": f.code, "neurons": f.neurons, "message": f.message} for f in findings]
+        base["findings"] = findings(diagnose(run.network, *run.train, validation=run.test))
 
     def differences(view: View) -> View:
         encode = msgspec.json.encode

@@ -1,7 +1,6 @@
 """A Python script that repeats a run: the same data, starting weights, stretches of training and edits."""
 
 import textwrap
-from typing import Any
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from neuronet.network import Network
 from visualize.workbench import limits
 from visualize.workbench.problems import PLAIN
 from visualize.workbench.run import Run
+from visualize.workbench.sources import keywords
 
 # Each is imported if the script uses it.
 IMPORTS = {
@@ -32,6 +32,11 @@ def write_script(run: Run) -> str:
     """The user's words appear only inside string literals."""
     if not all(layer.activation.built_in for layer in (*run.origin.layers, *run.network.layers)):
         raise SettingError("This network uses your own activation, which a script cannot hold. Download the model.")
+    optimizer = run.first_training["optimizer"]
+    if optimizer.schedule is not None or type(optimizer).__name__ not in FROM_TOP:
+        raise SettingError(
+            "This run uses a schedule or your own optimizer, which a script cannot hold. Download the model."
+        )
     if run.dataset.is_empty:
         raise SettingError("There is no data yet, and so no run for a script to repeat. Download the model.")
     needs_rows = run.train.targets.ndim == 1 and run.network.loss.output not in ("softmax", "linear")
@@ -72,7 +77,7 @@ def _network(start: Network) -> list[str]:
         f"# The network, {start.shape}, with its starting weights.",
         f"weights = [{', '.join(_numbers(layer.weights) for layer in layers)}]",
         f"biases = [{', '.join(biases)}]",
-        f"net = Network.from_weights(weights, biases, {_keywords(options)})",
+        f"net = Network.from_weights(weights, biases, {keywords(options)})",
     ]
     lines += [f"net.epochs_trained = {start.epochs_trained}"] * (start.epochs_trained > 0)
     for name in ("frozen", "cut"):
@@ -85,7 +90,7 @@ def _training(run: Run) -> list[str]:
     debugger = run.debugger
     lines = [
         "# The run. The engine and the neurons round differently, so each stretch names the one that ran it.",
-        f"debugger = Debugger(net, X, y, validation=test, {_keywords(run.first_training)})",
+        f"debugger = Debugger(net, X, y, validation=test, {keywords(run.first_training)})",
     ]
     for end, engine in [(debugger.start, ""), *debugger.route]:
         if engine:
@@ -95,10 +100,6 @@ def _training(run: Run) -> list[str]:
             if change.position == end:
                 lines += [change.code, *["debugger.refresh()"] * (not change.code.startswith("debugger."))]
     return lines
-
-
-def _keywords(options: dict[str, Any]) -> str:
-    return ", ".join(f"{name}={value!r}" for name, value in options.items())
 
 
 def _numbers(array: Array) -> str:

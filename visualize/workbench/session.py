@@ -17,6 +17,7 @@ from visualize.workbench.run import Run
 from visualize.workbench.views.screen import Screen
 from visualize.workbench.views.viewer import Viewer
 
+OF_A_NEW_NETWORK = ("hidden", "activation", "init")
 NOT_OFFERED = ("epochs", "schedule", "patience", "target_loss", "callback", "progress", "threads")
 
 
@@ -45,10 +46,11 @@ class Session:
             raise SettingError(
                 f"The option {unsuited[0]} is for a fit, and does not apply to the workbench. Leave that out."
             )
+        if subject is not None and (unsuited := list(filter(self.settings.is_given, OF_A_NEW_NETWORK))):
+            raise SettingError(f"The option {unsuited[0]} is for a new network, but one was given. Leave that out.")
         self.preferences = Preferences()
         self.replaced: Replaced | None = None
         self.checkup = Checkup()
-        self.samples_per_tick = 1.0
         network = new_network(dataset, self.settings) if subject is None else network_of(subject)
         if self.settings.loss is not None:
             network.loss = self.settings.loss
@@ -118,5 +120,5 @@ class Session:
     def _take(self, run: Run, start: Network) -> None:
         self.run, self.start, self.viewer = run, start, Viewer(run)
         self.screen = Screen()
-        self.samples_per_tick = 2e6 / (len(run.network.parameters) + 200)
+        self.samples_per_tick = 0.0  # As many as have been found to fit.
         self.checkup.forget()

@@ -125,4 +125,5 @@ def empty_problem(title: str, encoding: Encoding) -> Problem:
 
 
 def keywords(options: dict[str, Any]) -> str:
-    return ", ".join(f"{name}={value!r}" for name, value in options.items() if value is not None)
+    """As they are written in a call."""
+    return ", ".join(f"{name}={value!r}" for name, value in options.items())

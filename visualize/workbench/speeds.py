@@ -15,7 +15,7 @@ SPEEDS = (
     Speed("sample by sample", 0.05, "sample"),
     Speed("4 epochs a second", 1 / 4, "epoch"),
     Speed("15 epochs a second", 1 / 15, "epoch"),
-    Speed("60 epochs a second", 1 / 60, "epoch"),
+    Speed("an epoch a frame", 1 / 60, "epoch"),
     Speed("full speed", 0.0, "burst"),
 )
 DEFAULT_SPEED = 5

@@ -44,9 +44,10 @@ class Workbench(anywidget.AnyWidget):
         dataset = Dataset.of(FormulaSource()) if is_blank else dataset_for(network, X, y)  # type: ignore[arg-type]
         self._session = Session(dataset, network, Settings.of(options))
         self._conversation = Conversation(self._session)
-        # JupyterLab delivers requests in a thread of their own. While a cell runs they wait, since it may use the network.
-        self._lock, self._is_cell_running, self._held = threading.Lock(), False, list[str]()
-        self._is_shown, self._shell = False, get_ipython()
+        # JupyterLab delivers requests in a thread. They wait while a cell runs, since it may use the network.
+        self._lock, self._held, self._shell = threading.Lock(), list[str](), get_ipython()
+        self._is_cell_running = bool(self._shell and self._shell.displayhook.exec_result)
+        self._is_shown = False
         super().__init__()
         self.on_msg(self._receive)
         if self._shell:

@@ -11,8 +11,6 @@ from neuronet.cli.options import SourceOptions, TableOptions, TrainingOptions
 from neuronet.cli.output import note
 from neuronet.errors import SettingError
 
-OF_A_NEW_NETWORK = ("hidden", "activation", "init")
-
 
 def command(
     source: SourceOptions,
@@ -40,9 +38,9 @@ def command(
 
     settings = training.settings()
     if is_model(what):
-        if unsuited := [*source.given(), *filter(settings.is_given, OF_A_NEW_NETWORK)]:
+        if unsuited := list(source.given()):
             flag = unsuited[0].replace("domain", "range").replace("_", "-")
-            raise SettingError(f"--{flag} is for a new network, but {what} is a saved one. Leave the option out.")
+            raise SettingError(f"--{flag} is for new data, but a saved model was given. Leave the option out.")
         subject = open_model(what)
         session = Session(launching.open_with_data(subject, data, **table.given()), subject, settings)
     elif data is not None:

@@ -7,10 +7,12 @@ import msgspec
 
 from neuronet.core.activations import get_activation
 from neuronet.core.losses import loss_for
+from neuronet.core.samples import check_samples
 from neuronet.errors import NeuronetError, SettingError, choose, finite_number
-from neuronet.training.optimizers import SGD, Adam, GradientOptimizer, RMSprop
+from neuronet.training.optimizers import SGD, Adam, GradientOptimizer, Optimizer, RMSprop
 from visualize.workbench import commands
 from visualize.workbench.session import Session
+from visualize.workbench.sources import keywords
 
 OPTIMIZERS: dict[str, type[GradientOptimizer]] = {kind.name: kind for kind in (SGD, Adam, RMSprop)}
 LARGEST_WEIGHT = 1e30  # Past this, float32 overflows.
@@ -42,6 +44,8 @@ def diagnose(session: Session, _: commands.Diagnose) -> None:
 
 def edit(session: Session, command: commands.Edit) -> None:
     neuron, action = session.network[command.neuron], command.action
+    if not neuron.inputs and not action.startswith("switch"):
+        raise SettingError(f"{neuron.name} is an input, so it has no weights. It can only be switched off or on.")
     arguments: list[Any] = []
     if command.source is not None and not action.startswith("switch"):
         arguments.append(_source_name(session, neuron.name, command.source))
@@ -73,9 +77,11 @@ def configure(session: Session, command: commands.Configure) -> None:
             raise SettingError(f"The optimizer {optimizer.name!r} has no momentum. Choose SGD first.")
         changes["optimizer"] = dataclasses.replace(optimizer, momentum=changes.pop("momentum"))
         chosen["optimizer"] = optimizer.name
-    code = f"debugger.configure({', '.join(f'{name}={value!r}' for name, value in changes.items())})"
+    code = f"debugger.configure({keywords(changes)})"
     debugger.configure(**changes)
     session.run.record(code)
+    if isinstance(session.settings.optimizer, Optimizer):  # Settings takes an object or its options, not both.
+        session.choose(optimizer=optimizer.name, learning_rate=optimizer.learning_rate)
     session.choose(**{name: value for name, value in chosen.items() if name != "loss"})
 
 
@@ -94,7 +100,7 @@ def set_activation(session: Session, index: int, name: str) -> None:
         if not layer.next:
             network.chosen_loss = _suited_loss(session)
             code += f"\nnet.loss = {network.loss.name!r}"
-            session.run.debugger.configure()
+            check_samples(network, *session.dataset.rows_for(network)[0])
         session.run.record(code)
     except NeuronetError:
         layer.activation, network.chosen_loss = before

@@ -2,17 +2,16 @@
 
 import dataclasses
 from contextlib import suppress
-from typing import Any
 
 from neuronet.data.tables import read_table_bytes
 from neuronet.debugging.stepping import examples
-from neuronet.errors import DataError, NeuronetError, SettingError, choose, finite_number, shown
+from neuronet.errors import DataError, SettingError, choose, finite_number, shown
 from neuronet.modeling.loading import from_json
 from neuronet.modeling.model import Model
 from visualize.workbench import commands, limits
 from visualize.workbench.dataset import Dataset, Point, bare_dataset
 from visualize.workbench.networks import new_network, rebuilt
-from visualize.workbench.opening import dataset_for, fitted_to, network_of
+from visualize.workbench.opening import dataset_for, network_of, table_for, unscaled, was_fitted_to
 from visualize.workbench.problems import FEATURES
 from visualize.workbench.session import Session
 from visualize.workbench.sources import DrawingSource, FormulaSource, Source, TableSource, ToySource
@@ -50,7 +49,8 @@ def table(session: Session, command: commands.Table) -> str | None:
     notice = None
     if _is_waiting(session):
         try:
-            return _keep_network(session, fitted_to(session.network, session.dataset, frame, command.name))
+            _keep_network(session, table_for(session.network, session.dataset, frame, command.name))
+            return None
         except DataError as error:
             notice = f"This table does not suit the open network, so it gets a new one. {error}"
     _start_on(session, Dataset.of(TableSource(command.name, table=frame)))
@@ -96,7 +96,7 @@ def open_model(session: Session, command: commands.Open) -> str | None:
     network = network_of(subject)
     limits.check_shape(network.sizes)
     dataset = session.dataset
-    if not isinstance(subject, Model) or dataset.problem.encoding != subject.encoding:
+    if not isinstance(subject, Model) or not was_fitted_to(subject, dataset):
         dataset = dataset_for(subject)
     if not isinstance(subject, Model) and session.dataset.is_bare and not session.dataset.is_empty:
         with suppress(DataError):
@@ -112,13 +112,8 @@ def _offer(session: Session, source: Source) -> None:
     """A bare network that is waiting for data takes these rows unscaled, if they suit it."""
     dataset, network = Dataset.of(source), session.network
     if _is_waiting(session) and session.dataset.is_bare:
-        encoding, (inputs, targets) = dataset.base.encoding, dataset.base.train
-        unscaled: Any = (
-            encoding.decode_inputs(inputs),
-            targets if encoding.classes else encoding.decode_outputs(targets),
-        )
-        with suppress(NeuronetError):
-            return _keep_network(session, bare_dataset(network, *unscaled, title=dataset.base.title))
+        with suppress(DataError):
+            return _keep_network(session, unscaled(network, dataset.base))
     _start_on(session, dataset)
 
 
@@ -130,7 +125,7 @@ def _start_on(session: Session, dataset: Dataset) -> None:
 
 def _keep_network(session: Session, dataset: Dataset) -> None:
     training = session.run.training
-    if len(session.run.train.inputs) <= 16 and not session.settings.is_given("batch_size"):
+    if training["batch_size"] is None:  # Perhaps only because there were so few rows.
         training["batch_size"] = session.training_for(dataset)["batch_size"]
     session.begin(session.network, dataset, training, start=session.start)
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from neuronet.debugging.stepping import Debugger, Position
 from neuronet.errors import DataError, TrainingDiverged
+from neuronet.network import Network
 from visualize.workbench import commands
 from visualize.workbench.session import Session
 from visualize.workbench.speeds import SPEEDS
@@ -57,7 +58,12 @@ def back(session: Session, _: commands.Back) -> None:
 
 def rewind(session: Session, command: commands.Rewind) -> None:
     with session.run.moving() as debugger:
-        debugger.goto(max(debugger.start, Position(min(command.epoch + 1, debugger.end.epoch))))
+        epoch = min(command.epoch, debugger.end.epoch - 1)
+        if command.roughly:  # In a long run, the way from the nearest checkpoint is too far to follow a drag.
+            saved = max((snapshot.epoch for snapshot in debugger.snapshots() if snapshot.epoch < epoch), default=epoch)
+            is_unnoticed = epoch - saved <= (debugger.end.epoch - debugger.start.epoch) / 200
+            epoch = saved + 1 if is_unnoticed and session.run.first_epoch < epoch < debugger.end.epoch - 1 else epoch
+        debugger.goto(max(debugger.start, Position(epoch + 1)))
     session.screen.stop(stepping=False)
 
 
@@ -70,16 +76,21 @@ def _require_data(session: Session) -> None:
 def _train(session: Session, debugger: Debugger, most_epochs: float) -> None:
     """As much as fits in a tick: whole epochs, or part of one if the data is large."""
     count, started, here = len(debugger.inputs), time.perf_counter(), debugger.position
-    if session.samples_per_tick >= count / 4:
+    session.samples_per_tick = max(session.samples_per_tick, _fewest_samples(session.network))
+    if session.samples_per_tick >= count / 2:
         debugger.train(int(max(1, min(most_epochs, session.samples_per_tick // count))))
     else:
         batch = debugger.plan.batch_size
         done = (here.sample - 1 + max(batch, int(session.samples_per_tick))) // batch * batch
         debugger.goto(Position(here.epoch, done + 1) if done < count else Position(here.epoch + 1), engine="compiled")
     samples = max(1, debugger.position.ordinal(count) - here.ordinal(count))
-    # Each tick has a fixed cost too, which for a large network is more than a frame.
-    seconds = SECONDS_PER_TICK + len(session.network.parameters) * 1e-6
-    session.samples_per_tick = samples * min(2, max(0.7, seconds / (time.perf_counter() - started)))
+    session.samples_per_tick = samples * min(2, max(0.7, SECONDS_PER_TICK / (time.perf_counter() - started)))
+
+
+def _fewest_samples(network: Network) -> float:
+    """A tick has a fixed cost too, which for a large network is more than a frame. Doing less would not save it."""
+    is_compiled = all(layer.activation.built_in for layer in network.layers)
+    return 5e7 / (len(network.parameters) + 50_000) if is_compiled else 1
 
 
 @contextmanager

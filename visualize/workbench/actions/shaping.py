@@ -16,7 +16,7 @@ def reset(session: Session, _: commands.Reset) -> None:
     """The starting weights, with the activations and settings as they are now."""
     network, start = session.network, session.start.copy()
     start.chosen_loss = network.chosen_loss
-    for layer, now in zip(start.layers, network.layers, strict=True):
+    for layer, now in zip(start.layers[1:], network.layers[1:], strict=True):
         layer.activation = now.activation
     session.begin(start, session.dataset, session.run.training, into=network)
     session.screen.playing = False

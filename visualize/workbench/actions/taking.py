@@ -62,12 +62,8 @@ def _picture(session: Session) -> bytes:
     from visualize.figures.saving import figure_bytes  # Loads matplotlib.
 
     (history, spacing), dataset = _history(session), session.dataset
-    rows = (
-        dict(zip("Xy", session.dataset.rows_for(session.network)[0], strict=True))
-        if dataset.is_bare and not dataset.is_empty
-        else {}
-    )
-    figure = visualize.report(result(session), history=history, findings=session.checkup.findings(), **rows)
+    X, y = session.dataset.rows_for(session.network)[0] if dataset.is_bare and not dataset.is_empty else (None, None)
+    figure = visualize.report(result(session), X=X, y=y, history=history, findings=session.checkup.findings())
     for axes in figure.axes:
         if spacing > 1 and axes.get_xlabel().lower() == "epoch":
             axes.set_xlabel(f"epoch ÷ {spacing:,}")

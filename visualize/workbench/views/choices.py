@@ -9,6 +9,7 @@ import numpy as np
 
 from neuronet.core.activations import ACTIVATIONS
 from neuronet.core.losses import LOSSES, loss_for
+from neuronet.core.samples import out_of_reach
 from neuronet.data.tables import TABLE_SUFFIXES
 from neuronet.data.toys import TOY_SETS
 from neuronet.debugging.stepping.program import UNITS
@@ -22,17 +23,16 @@ from visualize.workbench.sources import FormulaSource, ToySource
 from visualize.workbench.speeds import SPEEDS
 
 EXAMPLES = {"mazur": "Mazur's example", "han_kamber_pei": "Han, Kamber and Pei"}
-NO_DATA = "There is no data, so the neurons show a made-up sample."
+NO_DATA = "There is no data, so the neurons show made-up inputs."
 
 
 def options(run: Run) -> dict[str, Any]:
-    has_one_output = run.network.sizes[-1] == 1
     per_neuron = [name for name, activation in ACTIVATIONS.items() if not activation.needs_whole_layer]
     return {
         "recorded": False,
         "optimizers": ["sgd", "adam", "rmsprop"],
         "activations": per_neuron,
-        "output_activations": per_neuron if has_one_output else [*per_neuron, "softmax"],
+        "output_activations": _output_activations(run),
         "losses": _losses(run),
         "toys": _toys(),
         "examples": [{"name": name, "label": label} for name, label in EXAMPLES.items()],
@@ -62,6 +62,9 @@ def data(dataset: Dataset, remarks: list[str]) -> dict[str, Any]:
     source, problem, encoding = dataset.source, dataset.problem, dataset.base.encoding
     train_rows, test_rows = len(problem.train.inputs), len(problem.test.inputs) if problem.test else 0
     is_table = source.kind == "table"
+    share = getattr(source, "test_share", None)
+    if hasattr(source, "test_share") and (share is None or not dataset.is_from_source):
+        share = test_rows / (train_rows + test_rows)
     features = FEATURES if dataset.takes_features else {}
     return {
         "kind": "toy"
@@ -75,7 +78,7 @@ def data(dataset: Dataset, remarks: list[str]) -> dict[str, Any]:
         "range": getattr(source, "range", ""),
         "noise": getattr(source, "noise", None),
         "most_noise": _most_noise(dataset),
-        "test_share": test_rows / (train_rows + test_rows) if is_table else getattr(source, "test_share", None),
+        "test_share": share,
         "columns": encoding.table_columns if is_table else [],
         "target": encoding.targets[0].name,
         "features": [
@@ -110,6 +113,13 @@ def _most_noise(dataset: Dataset) -> float:
     wanted = max((target.high - target.low) / 4, source.noise) or 1.0
     power = 10 ** np.floor(np.log10(wanted))
     return float(next(multiple * power for multiple in (1, 2.5, 5, 10) if multiple * power >= 0.99 * wanted))
+
+
+def _output_activations(run: Run) -> list[str]:
+    """Those that can reach the targets."""
+    targets = run.train.targets[:1000] if run.train.targets.ndim == 2 else np.array([0, 1])
+    usable = {name: each for name, each in ACTIVATIONS.items() if not out_of_reach(targets, each)}
+    return [name for name, each in usable.items() if run.network.sizes[-1] > 1 or not each.needs_whole_layer]
 
 
 def _losses(run: Run) -> list[str]:

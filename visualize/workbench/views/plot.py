@@ -118,7 +118,7 @@ class Plotter:
         return (self.test if part == "test" and self.test else self.train).part(rows)
 
     def _amounts(self, outputs: Array) -> Array:
-        """The first target in the user's units. A bare network's outputs share their units, so all of them are drawn."""
+        """The first target in the user's units; or all outputs of a bare network, which share their units."""
         if self.dataset.is_bare:
             return outputs.ravel().astype(float)
         with np.errstate(over="ignore"):
@@ -158,7 +158,7 @@ class Plotter:
             return np.clip(2 * (amounts - target.low) / (target.high - target.low or 1) - 1, -1, 1)
 
     def _field(self) -> dict[str, Any]:
-        """For each pixel, a class and how strongly the network leans to it. For amounts, the classes are low and high."""
+        """For each pixel, a class and how strongly the network leans to it. Amounts have two: low and high."""
         if self.subject.classes:
             scores, threshold = np.nan_to_num(self.subject.class_scores(self._grid)), self.subject.threshold
             classes, ranked = self.subject.choose(scores), np.sort(scores, axis=1)

@@ -9,7 +9,7 @@ from neuronet.core.prediction import layer_values
 from neuronet.network import Network
 from visualize.figures.layout import Column, Layout
 
-SIZES = {"curve": 40, "map": 24, "histogram": 13}
+SIZES = {"curve": 28, "map": 24, "histogram": 13}
 KINDS = ("histogram", "curve", "map")  # By the dimensions of the data.
 
 

@@ -19,7 +19,7 @@ MOST_FORMULA_ROWS = 11
 
 
 def _evenly(epochs: list[int], most: int) -> list[int]:
-    """Indices of the first, the last, and round epochs between. These stay put as the run grows, so nothing flickers."""
+    """Indices of the first, the last, and round epochs between. These stay put, so nothing flickers."""
     if not epochs:
         return []
     stride = 1 << ((epochs[-1] - epochs[0]) // most).bit_length()
@@ -47,8 +47,8 @@ def selection(run: Run, layout: Layout, selected: Select) -> dict[str, Any] | No
     if neuron.inputs:
         source = next((source for column, source in with_sources(layout) if column.layer is neuron.layer), None)
         places = [*neuron.positions[list(source.shown if source else ())], neuron.layer.block.bias_start + neuron.index]
-        _, sample, steps = run.debugger.position
-        past = [snapshot for snapshot in run.debugger.snapshots() if snapshot.epoch <= run.epoch]
+        next_epoch, sample, steps = run.debugger.position
+        past = [snapshot for snapshot in run.debugger.snapshots() if snapshot.epoch < next_epoch]
         past = [past[index] for index in _evenly([snapshot.epoch for snapshot in past], MOST_HISTORY_POINTS)]
         epochs = [
             *(snapshot.epoch for snapshot in past),

@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from neuronet.core.arrays import Array
 from neuronet.core.samples import Samples
+from neuronet.debugging.diagnosis import Finding
 from neuronet.network import Network
 from neuronet.training import setup
 from visualize.figures.layout import Layout, layout_network
@@ -15,6 +17,8 @@ from visualize.workbench.views import choices, graph, tiles, timeline
 from visualize.workbench.views.plot import MOST_POINTS, Plotter, spread
 from visualize.workbench.views.screen import Screen
 
+SCALED = "Neurons and losses work on scaled numbers; the plot is in the data's own units."
+HISTOGRAM_ROWS = 300
 WORK_PER_VIEW = 2e7  # Weights × samples. Scores and mean gradients use as many samples as this allows.
 
 
@@ -27,13 +31,10 @@ class Viewer:
         self._test = test and test.part(spread(len(test), affordable))
         remarks = [f"The plot uses {MOST_POINTS:,} samples of each part."] * (len(train) > MOST_POINTS)
         remarks += [f"Scores and mean gradients are from {affordable:,}."] * (len(train) > affordable)
+        remarks += [SCALED] * (not run.dataset.is_bare and not run.dataset.is_empty)
         self._data = choices.data(run.dataset, remarks)
         self._tile_kind = tiles.KINDS[run.dataset.dimensions]
-        self._tile_inputs = (
-            self.plotter.grid(tiles.SIZES[self._tile_kind])
-            if run.dataset.dimensions
-            else train.inputs[spread(len(train), 300)]
-        )
+        self._tile_inputs = self._inputs_for_tiles()
         self._layout: tuple[object, Layout] | None = None
         self.first_losses = self._scores(self._train)[0] or 0.0, self._scores(self._test)[0]
 
@@ -60,7 +61,7 @@ class Viewer:
                 "curve": timeline.curve(run, (math.nan, None) if run.dataset.is_empty else self.first_losses),
                 "step": step and timeline.step(step, len(run.train.inputs)),
                 "selection": timeline.selection(run, layout, screen.selection),
-                "findings": [{"code": f.code, "neurons": f.neurons, "message": f.message} for f in screen.findings],
+                "findings": findings(screen.findings),
             }
 
     def layout(self, preferences: Preferences, keep: list[str]) -> Layout:
@@ -68,6 +69,14 @@ class Viewer:
         if self._layout is None or self._layout[0] != key:
             self._layout = key, layout_network(self.network, max_neurons=key[0], max_layers=key[1], keep=keep)
         return self._layout[1]
+
+    def _inputs_for_tiles(self) -> Array:
+        dataset, rows = self.run.dataset, self.plotter.train.inputs
+        if dataset.dimensions:
+            return self.plotter.grid(tiles.SIZES[self._tile_kind])
+        if dataset.is_empty:
+            return np.random.default_rng(0).normal(size=(HISTOGRAM_ROWS, rows.shape[1]))
+        return rows[spread(len(rows), HISTOGRAM_ROWS)]
 
     def _resting_values(self, layout: Layout) -> dict[str, Any]:
         return graph.resting_values(self.network, layout, _for_loss(self.network, self._train))
@@ -101,6 +110,10 @@ class Viewer:
             samples.classes is not None and self.plotter.kind in ("map", "confusion") and self.plotter.subject.classes
         )
         return scores.loss[0], scores.accuracy[0] if has_accuracy else None
+
+
+def findings(found: list[Finding]) -> list[dict[str, Any]]:
+    return [{"code": finding.code, "neurons": finding.neurons, "message": finding.message} for finding in found]
 
 
 def _for_loss(network: Network, samples: Samples) -> Samples:

@@ -32,9 +32,14 @@ export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
 
+/** @param {Element} node @param {string} name @param {string} value */
+export function setAttribute(node, name, value) {
+  if (node.getAttribute(name) !== value) node.setAttribute(name, value);
+}
+
 /** @param {Element} node @param {boolean} pressed */
 export function setPressed(node, pressed) {
-  node.setAttribute("aria-pressed", String(pressed));
+  setAttribute(node, "aria-pressed", String(pressed));
 }
 
 /** Whether the node has the keyboard, inside a shadow root too. @param {Element} node */

@@ -89,7 +89,7 @@ export function ladder(client, label, rungs, change) {
   /** @param {Maybe} value */
   const show = (value) => {
     current = value ?? Infinity;
-    input.show(value === null ? "all" : brief(value, 6));
+    input.show(value === null && takesAll ? "all" : brief(value, 6));
   };
   return { node: field(label, box("ladder", input.node, arrow("up"), arrow("down"))), show };
 }

@@ -96,16 +96,24 @@ export function dot(pen, [x, y], radius, fill, rim, rimWidth = 1) {
   pen.stroke();
 }
 
-/** Paints a square of pixels, each between `base` and its own colour, on a canvas of that size.
+/**
+ * Fills a canvas with squares of pixels, one under the other. A pixel has the hue of its kind, and a strength from 0,
+ * which leaves `base`, to 255.
  * @param {HTMLCanvasElement} canvas @param {number} size @param {Rgb} base
- * @param {(pixel: number) => Rgb} color @param {(pixel: number) => number} strength */
-export function paintPixels(canvas, size, base, color, strength) {
-  if (canvas.width !== size || canvas.height !== size) Object.assign(canvas, { width: size, height: size });
-  const image = new ImageData(size, size);
-  for (let pixel = 0; pixel < size * size; pixel++) {
-    const [full, share] = [color(pixel), strength(pixel)];
-    for (let part = 0; part < 3; part++) image.data[4 * pixel + part] = base[part] + (full[part] - base[part]) * share;
-    image.data[4 * pixel + 3] = 255;
+ * @param {{hues: Rgb[], kinds: Uint8Array, strengths: Uint8Array}[]} squares
+ */
+export function paintPixels(canvas, size, base, squares) {
+  const image = new ImageData(size, size * squares.length);
+  const { data, width, height } = image;
+  let at = 0;
+  for (const { hues, kinds, strengths } of squares) {
+    for (let pixel = 0; pixel < kinds.length; pixel++) {
+      const hue = hues[kinds[pixel] % hues.length];
+      for (let part = 0; part < 3; part++)
+        data[at++] = base[part] + ((hue[part] - base[part]) * strengths[pixel]) / 255;
+      data[at++] = 255;
+    }
   }
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
   canvas.getContext("2d")?.putImageData(image, 0, 0);
 }

@@ -1,7 +1,6 @@
 /** The edges: colour for the sign and width for the size. */
 
 import { brief } from "../common/format.js";
-import { surface } from "../common/paint.js";
 import { along, locate } from "./geometry.js";
 
 /** @import { Colors } from "../common/paint.js" */
@@ -38,10 +37,9 @@ function selectedEdges({ graph, selection, step }, edges) {
 
 /**
  * Returns the size that the widest edge stands for.
- * @param {HTMLCanvasElement} canvas @param {View} view @param {Geometry} geometry @param {Colors} colors @param {Edge | null} hovered
+ * @param {CanvasRenderingContext2D} pen @param {View} view @param {Geometry} geometry @param {Colors} colors @param {Edge | null} hovered
  */
-export function drawEdges(canvas, view, geometry, colors, hovered) {
-  const { pen } = surface(canvas, geometry);
+export function drawEdges(pen, view, geometry, colors, hovered) {
   const { edges } = geometry;
   const sizeOf = (/** @type {Edge} */ edge) => Math.abs(edgeValue(view, edge) ?? 0);
   // Weights below 1 stay thin, so that growth and decay can be seen.

@@ -10,7 +10,7 @@ const PHASES = ["forward", "loss", "backward", "update"];
 
 /** @param {Client} client */
 export function formulaCard(client) {
-  const working = element("div", { class: "working", role: "status", "aria-label": "Formula", tabindex: 0 });
+  const working = element("div", { class: "working", role: "status", "aria-label": "Working", tabindex: 0 });
   const refill = refiller(working);
   const phases = PHASES.map((phase) => element("li", {}, phase));
   const [neuron, place] = [element("h3"), element("span", { class: "place" })];

@@ -4,7 +4,7 @@
 /** @typedef {ReturnType<typeof measure>} Geometry */
 /** @typedef {{from: number[], to: number[], column: number, index: number, source: number}} Edge */
 
-const HEAD = 66; // The room for the layers' controls.
+const HEAD = 69; // The room for the layers' controls.
 const FOOT = 6;
 
 /** @param {Graph} graph @param {string | null | undefined} name */
@@ -20,7 +20,7 @@ export function locate(graph, name) {
 export function room({ width, height }) {
   const clamp = (/** @type {number} */ count, /** @type {number} */ most) =>
     Math.max(4, Math.min(most, Math.floor(count)));
-  return { rows: clamp((height - HEAD - FOOT) / 19, 20), columns: clamp(width / 84, 10) };
+  return { rows: clamp((height - HEAD - FOOT) / 18, 20), columns: clamp(width / 84, 10) };
 }
 
 /** @param {Graph} graph @param {{width: number, height: number}} size @param {boolean} isWide Whether tiles hold curves. */
@@ -29,12 +29,14 @@ export function measure(graph, { width, height }, isWide) {
   const pitch = span / graph.rows;
   const columns = graph.columns.length + graph.layer_gaps.length;
   const letters = Math.max(...graph.columns.flatMap(({ neurons }) => neurons.map(({ label }) => label.length)));
-  const margin = Math.max(48, Math.min(Math.max(80, 42 + 6.2 * letters), 136, (0.75 * width) / columns));
+  const margin = Math.max(48, Math.min(Math.max(width / 9, 36 + 6.2 * letters), 136, (0.7 * width) / columns));
   const between = (width - 2 * margin) / (columns - 1);
-  const tileHeight = Math.round(Math.max(10, Math.min(46, pitch - 5, 0.42 * between)));
-  const tileWidth = Math.round(isWide ? Math.min(Math.max(1.4 * tileHeight, 36), 0.45 * between) : tileHeight);
-  const x = (/** @type {number} */ share) => margin + share * (width - 2 * margin);
-  const y = (/** @type {number} */ share) => HEAD + share * span;
+  // Even sizes and whole places keep the canvas and the buttons over it on the same pixels.
+  const even = (/** @type {number} */ length) => 2 * Math.floor(length / 2);
+  const tileHeight = even(Math.max(10, Math.min(46, pitch - 4, 0.42 * between)));
+  const tileWidth = even(isWide ? Math.min(Math.max(1.4 * tileHeight, 36), 0.45 * between) : tileHeight);
+  const x = (/** @type {number} */ share) => Math.round(margin + share * (width - 2 * margin));
+  const y = (/** @type {number} */ share) => Math.round(HEAD + share * span);
   const centres = graph.columns.map((column) => column.neurons.map((neuron) => [x(column.x), y(neuron.y)]));
   /** @type {Edge[]} */
   const edges = graph.columns.flatMap(({ holds }, column) =>
@@ -47,7 +49,7 @@ export function measure(graph, { width, height }, isWide) {
   );
   // With this much space, numbers fit under the tiles.
   const isRoomy = pitch - tileHeight > 46 && between > 110;
-  return { width, height, top: HEAD, margin, between, tileWidth, tileHeight, isRoomy, x, y, centres, edges };
+  return { width, height, margin, between, tileWidth, tileHeight, isRoomy, x, y, centres, edges };
 }
 
 /** The point at `t`, from 0 to 1, of an edge's curve. @param {Edge} edge @param {number} t */

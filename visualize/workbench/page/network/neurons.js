@@ -1,9 +1,7 @@
-/** The neurons: a button each, with its tile, its marks, and its numbers while stepping. */
+/** The neurons: a button over each tile, with its marks, and its numbers while stepping. */
 
-import { box, button, element, refiller, setPressed, setText } from "../common/dom.js";
-import { bytesOf } from "../common/files.js";
+import { box, button, element, refiller, setAttribute, setPressed, setText } from "../common/dom.js";
 import { fixed } from "../common/format.js";
-import { drawTile } from "./tiles.js";
 
 /** @import { Client } from "../common/client.js" */
 /** @import { Gap, Node, View } from "../common/types.js" */
@@ -46,22 +44,6 @@ export function neuronLayer(client) {
   }
 
   /** @param {View} view @param {Geometry} geometry */
-  function paint({ tiles, plot }, { tileWidth, tileHeight }) {
-    const length = tiles.kind === "map" ? tiles.size ** 2 : tiles.size;
-    for (const [column, neurons] of columns.entries()) {
-      const bytes = bytesOf(tiles.columns[column]);
-      const isOnePerClass =
-        column === columns.length - 1 && plot.kind === "map" && neurons.length === plot.classes.length;
-      for (const [index, { canvas }] of neurons.entries()) {
-        const own = bytes.subarray(index * length, (index + 1) * length);
-        const { colors } = client;
-        const ownColor = isOnePerClass && { positive: colors.tone(plot.classes[index].color), negative: colors.faint };
-        drawTile(canvas, tiles, own, { width: tileWidth, height: tileHeight }, { ...colors, ...ownColor });
-      }
-    }
-  }
-
-  /** @param {View} view @param {Geometry} geometry */
   function mark(view, geometry) {
     for (const [column, neurons] of columns.entries()) {
       for (const [index, neuron] of neurons.entries()) markNeuron(neuron, view, column, index, geometry.isRoomy);
@@ -75,21 +57,20 @@ export function neuronLayer(client) {
     const tiles = columns.flat().map(({ tile }) => tile);
     tiles[tiles.indexOf(/** @type {HTMLButtonElement} */ (event.target)) + move]?.focus();
   });
-  return { node, place, paint, mark };
+  return { node, place, mark };
 }
 
 /** Tab reaches the first neuron of each layer, and the up and down keys the rest.
  * @param {Client} client @param {Node} neuron @param {boolean} isFirst @param {number[]} centre */
 function makeNeuron(client, { name, label }, isFirst, centre) {
-  const canvas = element("canvas");
   const attributes = { class: "tile", "aria-label": `Neuron ${name}`, tabindex: isFirst ? 0 : -1 };
-  const tile = button(attributes, () => client.send({ type: "select", neuron: name }), canvas);
+  const tile = button(attributes, () => client.send({ type: "select", neuron: name }));
   const numbers = box("numbers");
   const side = name[0] === "x" ? "before" : name[0] === "y" ? "after" : "above";
   const text = element("span", { class: `label ${side}`, title: label }, label);
   const marks = ["finding", "breakpoint", "frozen"].map((kind) => element("i", { class: `mark-${kind}` }));
   const holder = put(element("div", { class: "neuron", "data-neuron": name }, tile, text, numbers, ...marks), centre);
-  return { holder, tile, canvas, numbers };
+  return { holder, tile, numbers };
 }
 
 /** @param {ReturnType<typeof makeNeuron>} parts @param {View} view @param {number} column @param {number} index @param {boolean} isRoomy */
@@ -99,9 +80,8 @@ function markNeuron({ holder, tile, numbers }, { graph, values, step, selection,
   const [activation, delta] = [values.columns[column].activation[index], values.columns[column].delta[index]];
   const states = { off, frozen, breakpoint, troubled: own.length > 0, current: step?.neuron === name };
   for (const [state, isOn] of Object.entries(states)) holder.classList.toggle(state, isOn);
-  holder.classList.toggle("pending", step !== null && activation === null);
   setPressed(tile, selection?.neuron === name && !selection.source);
-  tile.title = [name, ...own].join("\n");
+  setAttribute(tile, "title", [name, ...own].join("\n"));
   const known = /** @type {[string, number][]} */ ([
     ["a", activation],
     ["δ", delta],

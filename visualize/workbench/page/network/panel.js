@@ -4,13 +4,13 @@ import { box, button, element, setText } from "../common/dom.js";
 import { numberBox, segments } from "../common/fields.js";
 import { brief } from "../common/format.js";
 import { icon } from "../common/icons.js";
-import { sizeOf, watchSize } from "../common/paint.js";
+import { sizeOf, surface, watchSize } from "../common/paint.js";
 import { drawEdges, edgeValue } from "./edges.js";
 import { formulaCard } from "./formula.js";
 import { edgeAt, locate, measure, room } from "./geometry.js";
 import { layerCounter, layerHeads } from "./layers.js";
 import { neuronLayer } from "./neurons.js";
-import { TILE_HINTS } from "./tiles.js";
+import { drawTiles, TILE_HINTS } from "./tiles.js";
 
 /** @import { Client } from "../common/client.js" */
 /** @import { Edge, Geometry } from "./geometry.js" */
@@ -21,8 +21,10 @@ export function networkPanel(client) {
   const legend = box("legend", box("key positive", "positive"), box("key negative", "negative"), scale);
   const hint = element("span", { class: "hint" });
   client.watch(["tiles", "graph"], ({ tiles, graph }) => setText(hint, graph.left_out || TILE_HINTS[tiles.kind]));
+  const stopped = element("div", { class: "stopped", role: "alert" });
+  client.watch(["status"], ({ status }) => setText(stopped, status.stopped));
   const formula = formulaCard(client);
-  const parts = [tools(client), stage(client, scale, formula), formula, box("panel-foot", hint, legend)];
+  const parts = [tools(client), stage(client, scale, formula), stopped, formula, box("panel-foot", hint, legend)];
   return element("section", { class: "card network", "aria-label": "Network" }, ...parts);
 }
 
@@ -55,35 +57,31 @@ function tools(client) {
 function stage(client, scale, formula) {
   const canvas = element("canvas", { class: "edges", "aria-hidden": "true" });
   const [heads, neurons] = [layerHeads(client), neuronLayer(client)];
-  const stopped = element("div", { class: "stopped", role: "alert" });
-  const node = box("stage", canvas, heads.node, neurons.node, stopped);
+  const node = box("stage", canvas, heads.node, neurons.node);
   /** @type {Geometry} */ let geometry;
   /** @type {Edge | null} */ let hovered = null;
-  let measured = "";
 
-  const paintEdges = () => {
-    const largest = drawEdges(canvas, client.view, geometry, client.colors, hovered);
+  const paint = () => {
+    const { pen } = surface(canvas, geometry);
+    const largest = drawEdges(pen, client.view, geometry, client.colors, hovered);
+    drawTiles(pen, client.view, geometry, client.colors);
     setText(scale, `widest edge ${brief(largest, 2)}`);
   };
   watchSize(node, () => {
     client.announce("graph");
     if (sizeOf(node).width) client.send({ type: "prefer", ...room(sizeOf(node)) });
   });
-  client.watch(["graph", "tiles", "options", "refusal"], (view) => {
-    const key = JSON.stringify([view.graph, sizeOf(node), view.tiles.kind]);
-    if (key !== measured) [geometry, hovered] = [measure(view.graph, sizeOf(node), view.tiles.kind !== "map"), null];
-    measured = key;
+  client.watch(["graph", "plot", "options", "refusal"], (view) => {
+    [geometry, hovered] = [measure(view.graph, sizeOf(node), view.tiles.kind !== "map"), null];
     heads.place(view, geometry);
     neurons.place(view, geometry);
   });
-  client.watch(["graph", "tiles", "colors"], (view) => neurons.paint(view, geometry));
-  client.watch(["graph", "values", "step", "selection", "preferences", "colors"], paintEdges);
+  client.watch(["graph", "values", "tiles", "step", "selection", "preferences", "colors"], paint);
   client.watch(["graph", "values", "step", "selection", "findings"], (view) => neurons.mark(view, geometry));
   client.watch(["graph", "step"], ({ graph, step }) => {
     const column = locate(graph, step?.neuron)?.column ?? graph.columns.length - 1;
     formula.style.setProperty("--pointer", `${geometry.x(graph.columns[column].x)}px`);
   });
-  client.watch(["status"], ({ status }) => setText(stopped, status.stopped));
 
   const ends = (/** @type {Edge} */ { column, index, source }) => {
     const { columns } = client.view.graph;
@@ -94,7 +92,7 @@ function stage(client, scale, formula) {
     hovered = edge;
     canvas.style.cursor = edge ? "pointer" : "";
     canvas.title = edge ? `${ends(edge).source} → ${ends(edge).neuron}: ${brief(edgeValue(client.view, edge), 4)}` : "";
-    paintEdges();
+    paint();
   };
   const under = (/** @type {MouseEvent} */ event) => edgeAt(geometry?.edges ?? [], event.offsetX, event.offsetY);
   canvas.addEventListener("pointermove", (event) => hover(under(event)));

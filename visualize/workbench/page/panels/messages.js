@@ -1,4 +1,4 @@
-/** Errors and notices, in one place over the foot of the page. */
+/** Errors and notices, over the top bar, where they hide no part of the run. */
 
 import { box, button, element, refiller } from "../common/dom.js";
 import { icon } from "../common/icons.js";
@@ -22,7 +22,10 @@ export function messages(client) {
       if (!message) return [];
       const role = message.kind === "error" ? "alert" : "status";
       const close = button({ class: "plain", "aria-label": "Dismiss" }, dismiss, icon("close"));
-      return [element("div", { class: `message ${message.kind}`, role }, element("p", {}, message.text), close)];
+      // Further lines point at a character of the user's text.
+      const [first, ...more] = message.text.split("\n");
+      const text = element("div", {}, element("p", {}, first), element("pre", {}, more.join("\n")));
+      return [element("div", { class: `message ${message.kind}`, role }, text, close)];
     });
   });
   return node;

@@ -2,7 +2,7 @@
 
 import { element } from "../common/dom.js";
 import { bytesOf } from "../common/files.js";
-import { dot, line, mix, paintPixels, rgb } from "../common/paint.js";
+import { dot, line, mix, paintPixels, rgb, sizeOf, surface } from "../common/paint.js";
 import { drawAxes } from "./axes.js";
 
 /** @import { Colors } from "../common/paint.js" */
@@ -10,6 +10,7 @@ import { drawAxes } from "./axes.js";
 /** @import { Frame } from "./axes.js" */
 
 const pixels = element("canvas");
+const stamp = { canvas: element("canvas"), key: /** @type {unknown[]} */ ([]) };
 
 /** @param {HTMLCanvasElement} canvas @param {View} view @param {Colors} colors */
 export function drawFit(canvas, { plot, fit, step, selection }, colors) {
@@ -24,8 +25,8 @@ export function drawFit(canvas, { plot, fit, step, selection }, colors) {
       1,
     );
   }
-  drawPoints(frame, plot, plot.train, fit.predicted?.train, false, colors);
-  drawPoints(frame, plot, plot.test, fit.predicted?.test, true, colors);
+  if (fit.predicted) drawParts(frame, plot, fit.predicted, colors);
+  else stampPoints(frame, plot, colors);
   if (fit.line) {
     const step = (frame.right - frame.left) / (fit.line.length - 1);
     line(
@@ -43,29 +44,39 @@ export function drawFit(canvas, { plot, fit, step, selection }, colors) {
   return frame;
 }
 
+/** Points that stand still are drawn once, and then copied. @param {Frame} frame @param {Plot} plot @param {Colors} colors */
+function stampPoints(frame, plot, colors) {
+  const { canvas } = frame.pen;
+  const key = [plot, colors, canvas.width, canvas.height];
+  const size = sizeOf(canvas);
+  if (key.some((part, index) => part !== stamp.key[index])) {
+    stamp.key = key;
+    drawParts({ ...frame, pen: surface(stamp.canvas, size).pen }, plot, undefined, colors);
+  }
+  frame.pen.drawImage(stamp.canvas, 0, 0, canvas.width / devicePixelRatio, canvas.height / devicePixelRatio);
+}
+
+/** The smaller part goes on top. @param {Frame} frame @param {Plot} plot @param {Fit["predicted"]} predicted @param {Colors} colors */
+function drawParts(frame, plot, predicted, colors) {
+  const parts = /** @type {const} */ (["train", "test"]).toSorted((a, b) => plot[b].x.length - plot[a].x.length);
+  for (const part of parts) drawPoints(frame, plot, plot[part], predicted?.[part], part === "test", colors);
+}
+
 /** @param {Frame} frame @param {Plot} plot @param {NonNullable<Fit["field"]>} field @param {Colors} colors */
 function drawField({ pen, left, top, right, bottom }, plot, field, colors) {
-  const [strength, classes] = [bytesOf(field.strength), bytesOf(field.classes)];
-  const hues = plot.classes.length
-    ? plot.classes.map(({ color }) => colors.tone(color))
-    : [colors.negative, colors.positive];
-  const shades = hues.map(rgb);
-  paintPixels(
-    pixels,
-    field.size,
-    rgb(colors.zero),
-    (at) => shades[classes[at] % shades.length],
-    (at) => (0.5 * strength[at]) / 255,
-  );
+  const classes = plot.classes.map(({ color }) => colors.tone(color));
+  const hues = (classes.length ? classes : [colors.negative, colors.positive]).map(rgb);
+  const strengths = bytesOf(field.strength).map((strength) => strength / 2);
+  paintPixels(pixels, field.size, rgb(colors.zero), [{ hues, kinds: bytesOf(field.classes), strengths }]);
   pen.drawImage(pixels, left, top, right - left, bottom - top);
 }
 
 /** On a map, colour gives the class and test points have a dark rim; elsewhere colour tells the two sets apart.
  * @param {Frame} frame @param {Plot} plot @param {Points} points @param {(number | null)[] | undefined} predicted
  * @param {boolean} isTest @param {Colors} colors */
-function drawPoints({ pen, toX, toY }, plot, points, predicted, isTest, colors) {
+function drawPoints({ pen, toX, toY, left, right }, plot, points, predicted, isTest, colors) {
   const count = plot.train.x.length + plot.test.x.length;
-  const radius = count > 500 ? 2.4 : count > 60 ? 2.9 : 4.2;
+  const radius = (count > 300 ? 2.6 : count > 60 ? 2.9 : 4.2) * Math.min(1.3, Math.sqrt((right - left) / 260));
   const hues = plot.classes.map(({ color }) => colors.tone(color));
   const isMap = plot.kind === "map";
   const rim = isMap ? (isTest ? colors.ink : colors.paper) : "transparent";

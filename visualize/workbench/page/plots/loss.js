@@ -22,10 +22,10 @@ export function lossPlot(client) {
   /** @type {Frame | undefined} */
   let frame;
   const last = () => client.view.curve.epochs.at(-1) ?? 0;
-  const rewind = (/** @type {number} */ epoch) =>
-    client.sendLatest({ type: "rewind", epoch: Math.max(0, Math.min(last(), Math.round(epoch))) });
+  const rewind = (/** @type {number} */ epoch, roughly = false) =>
+    client.sendLatest({ type: "rewind", epoch: Math.max(0, Math.min(last(), Math.round(epoch))), roughly });
   const drag = (/** @type {PointerEvent} */ event) => {
-    if (frame && canvas.hasPointerCapture(event.pointerId)) rewind(frame.valuesAt(event.offsetX, 0).x);
+    if (frame && canvas.hasPointerCapture(event.pointerId)) rewind(frame.valuesAt(event.offsetX, 0).x, true);
   };
   canvas.addEventListener("pointerdown", (event) => {
     if (event.button === 0) canvas.setPointerCapture(event.pointerId);
@@ -60,7 +60,8 @@ function drawLoss(canvas, { curve, status }, colors) {
   const power = (/** @type {Maybe} */ loss) => (loss === null ? null : Math.log10(Math.max(loss, 1e-16)));
   const powers = [...curve.train, ...curve.test].map(power).filter((value) => value !== null);
   const low = powers.length ? Math.floor(Math.min(...powers, powers[0] - 1)) : -1;
-  const high = Math.max(low + 1, Math.ceil(Math.max(...powers)));
+  // A loss that explodes leaves the plot, so that the rest of the run can still be read.
+  const high = Math.max(low + 1, Math.ceil(Math.min(Math.max(...powers), Math.max(0, powers[0] ?? 0) + 4)));
   const x = { name: "epoch", low: curve.epochs[0], high: Math.max(curve.epochs[0] + 10, curve.epochs.at(-1) ?? 0) };
   const y = { name: "", low, high };
   const yTicks = roundTicks(y, 4, 1).map(({ value }) => ({ value, text: brief(10 ** value) }));

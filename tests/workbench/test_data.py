@@ -1,0 +1,81 @@
+"""Choosing data, and opening models."""
+
+import numpy as np
+import pytest
+
+from neuronet import Network
+from neuronet.modeling.loading import from_json
+
+
+def test_a_formula_is_plotted_in_its_own_units(talk):
+    bench = talk()
+    bench("formula", formula="y = 100 sin(x)", range="0..2pi")
+    bench("adjust", test_share=0.5)
+    train, test = bench.view["plot"]["train"], bench.view["plot"]["test"]
+    assert train["y"] == pytest.approx(100 * np.sin(train["x"]), abs=1e-9)
+    assert len(test["x"]) == pytest.approx(100, abs=2) and not set(test["x"]) & set(train["x"])
+    bench("adjust", noise=10)
+    train = bench.view["plot"]["train"]
+    assert np.std(train["y"] - 100 * np.sin(train["x"])) == pytest.approx(10, rel=0.25)
+
+
+def test_squared_features_let_a_network_without_hidden_layers_separate_the_circles(talk):
+    bench = talk("circles", hidden=())
+    bench.train(30)
+    assert bench.status["test_accuracy"] < 0.75
+    bench("adjust", features=["x²", "y²"])
+    bench.train(30)
+    assert bench.status["test_accuracy"] > 0.95
+
+
+def test_drawn_points_are_learned_without_losing_the_weights(talk):
+    bench = talk()
+    bench("drawing", shape="classes")
+    assert "Click some points" in bench.attempt("play")["error"]
+    for brush, x in ((0, -0.5), (1, 0.5)):
+        bench("prefer", brush=brush)
+        bench("point", x=x, y=0.1)
+    bench.train(30)
+    trained = bench.weights
+    bench("point", x=0.6, y=0.2)
+    assert bench.weights == trained and bench.status["train_accuracy"] == 1
+    assert from_json(bench.download("model"), name="").predict([[-0.5, 0.1], [0.5, 0.1]]).tolist() == [0, 1]
+
+
+def test_a_table_can_predict_another_column(talk, flowers):
+    bench = talk()
+    bench("table", name="flowers.csv", content=flowers)
+    assert (bench.network.sizes[0], bench.network.sizes[-1], bench.view["plot"]["kind"]) == (3, 2, "confusion")
+    bench("adjust", target=bench.view["data"]["columns"][0])
+    assert (bench.network.sizes[-1], bench.view["plot"]["kind"]) == (1, "parity")
+
+
+@pytest.mark.parametrize(
+    ("source", "features"), [("sin(3x)", None), ("moons", None), ("spirals", ["x", "x·y", "sin y"])]
+)
+def test_a_downloaded_model_opens_with_its_data(talk, source, features):
+    bench, other = talk(source), talk("xor")
+    if features:
+        bench("adjust", features=features)
+    bench.train(3)
+    other("open", name="model.json", content=bench.download("model"))
+    assert (other.weights, other.status["epoch"]) == (bench.weights, 3)
+    assert other.status["test_loss"] == pytest.approx(bench.status["test_loss"])
+
+
+def test_a_tables_model_waits_for_its_table(talk, flowers):
+    bench, other = talk(), talk()
+    bench("table", name="flowers.csv", content=flowers)
+    bench.train(60)
+    assert "holds no data" in other("open", name="model.json", content=bench.download("model"))["notice"]
+    assert "Load a table" in other.attempt("step")["error"]
+    other("table", name="flowers.csv", content=flowers)
+    assert other.weights == bench.weights and other.status["train_accuracy"] == 1
+
+
+def test_a_bare_network_takes_a_toy_set_that_suits_it(talk):
+    network = Network([2, 8, 1], output_activation="sigmoid", loss="binary_cross_entropy")
+    bench = talk(network)
+    bench("toy", name="moons")
+    bench.train(60)
+    assert bench.network is network and bench.status["train_accuracy"] > 0.95
