@@ -88,6 +88,10 @@ class NeuronGraph:
             neuron.z = value
             neuron.activate()
 
+    def forget_forward_pass(self) -> None:
+        """Make the next `backward` run its sample again, since the cached values are not a whole pass."""
+        self._forward_state = b""
+
     def _state(self) -> bytes:
         layers = (layer.off.tobytes() + layer.activation.name.encode() for layer in self.layers)
         return b"".join([self.parameters.values.tobytes(), *layers])

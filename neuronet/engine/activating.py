@@ -105,7 +105,9 @@ def drop_out(memory: Any, layer: Any, index: int, rows: int, job: Any) -> None:
     """A dropped neuron passes nothing forward and takes nothing back."""
     scales, epoch = memory + job.scratch, job.first_epoch + job.epochs_done
     for row in range(rows):
-        draw_dropout(scales, layer.width, job.dropout, job.stream, epoch, job.first_position + job.position + row, index)
+        draw_dropout(
+            scales, layer.width, job.dropout, job.stream, epoch, job.first_position + job.position + row, index
+        )
         activations = memory + (layer.activations + row * layer.pitch)
         slopes = memory + (layer.slopes + row * layer.pitch)
         for column in range(0, layer.width, lane_count(memory)):

@@ -109,8 +109,8 @@ def _gradient(
 def _run(
     jobs: Any, mailboxes: Any, layer_array: Any, memory_array: Any, inputs: Any, targets: Any, classes: Any,
     order_array: Any, epoch_table: Any, blocks: int,
-) -> bool:  # fmt: skip
-    """Carry the job on for at most `blocks` blocks, and say whether it is finished.
+) -> int:  # fmt: skip
+    """Carry the job on for at most `blocks` blocks, and say how that ended.
 
     `epoch_table` has a row per epoch: the schedule's factor goes in; the loss and the accuracy come out.
     """
@@ -158,9 +158,11 @@ def _run(
             job.epochs_done += 1
             job.position = job.right = batch_start = 0
             job.loss_sum = 0.0
-            if job.epochs_done == len(epoch_table) or loss <= job.target_loss or not math.isfinite(loss):
-                return True
-    return False
+            if loss <= job.target_loss or not math.isfinite(loss):
+                return p.STOPPED
+            if job.epochs_done == len(epoch_table):
+                return p.FINISHED
+    return p.UNFINISHED
 
 
 @functools.cache

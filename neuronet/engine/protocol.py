@@ -23,6 +23,8 @@ LOSS_CODES = {
 
 # How far a job goes: the loss, the deltas too, or the update too.
 EVALUATE, TRACE, TRAIN = range(3)
+# How a kernel call ends. STOPPED is a loss that is on target or not finite.
+UNFINISHED, FINISHED, STOPPED = range(3)
 # FUSED is plain SGD with nothing else asked for: the gradient's product adds straight into the weights.
 FUSED, PLAIN, MOMENTUM, NESTEROV, RMSPROP, ADAM = range(6)
 

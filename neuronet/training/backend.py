@@ -1,7 +1,7 @@
 """What the fit loop asks of the two ways to run: the neurons, and the compiled engine."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -33,6 +33,7 @@ class Scores(NamedTuple):
 
     loss: list[float]
     accuracy: list[float]
+    kept: Sequence[Array] = ()  # The weights along the way, if asked for.
 
 
 class Trace(NamedTuple):

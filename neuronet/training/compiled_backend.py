@@ -1,6 +1,7 @@
 """Training by the engine: describes a job to the kernels, and runs it in slices that Ctrl-C can stop."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from neuronet.training.backend import Plan, Pulse, Scores, Trace
 from neuronet.training.optimizers import SGD, Adam, GradientOptimizer, RMSprop
 
 WORK_PER_SLICE = 100_000_000  # Weights visited between looks at Ctrl-C: some hundredths of a second.
+OVERHEAD = 200  # What a sample costs besides its weights, counted in weights.
 NO_CLASSES = np.empty(0, np.int64)
 
 
@@ -31,40 +33,35 @@ class CompiledBackend:
         self.layout = plan_layout(tuple(graph.sizes), activations, kernels.VECTOR_BYTES // graph.dtype.itemsize)
         self.workspace = Workspace(self.layout, graph.dtype)
 
-    def train(self, samples: Samples, optimizer: GradientOptimizer, plan: Plan, epochs: int, pulse: Pulse) -> Scores:
-        graph, workspace, state = self.graph, self.workspace, optimizer.state(self.graph)
-        trainable = graph.trainable()
-        jobs = self._job(protocol.TRAIN, samples, graph.loss)
-        job = jobs[0]
-        _describe_training(job, optimizer, plan)
-        job["first_epoch"], job["steps"], job["stream"] = (
-            graph.epochs_trained,
-            state.steps,
-            engine.stream(graph.seed),
-        )
-        for region in ("gradients", "velocities", "squares"):
-            job[region] = workspace.offset(region)
-        if not trainable.all():
-            job["trainable"] = workspace.offset("trainable")
-            workspace.put("trainable", trainable)
-        is_simple = not (plan.l1 or plan.l2 or job["trainable"]) and job["weight_rate"] == job["bias_rate"]
-        if job["rule"] == protocol.PLAIN and is_simple and plan.batch_size <= self.layout.block_rows:
-            job["rule"] = protocol.FUSED
-        moments = {"velocities": state.velocity, "squares": state.square} if job["rule"] > protocol.PLAIN else {}
+    def train(
+        self,
+        samples: Samples,
+        optimizer: GradientOptimizer,
+        plan: Plan,
+        epochs: int,
+        pulse: Pulse,
+        keep: Sequence[int] = (),
+    ) -> Scores:
+        """As Backend.train. The scores also hold the weights after each of the earlier epochs listed in `keep`."""
+        graph, state, trainable = self.graph, optimizer.state(self.graph), self.graph.trainable()
+        jobs = self._training_job(samples, optimizer, plan, trainable)
+        moments = {"velocities": state.velocity, "squares": state.square} if jobs["rule"] > protocol.PLAIN else {}
         for region, values in moments.items():
-            workspace.put(region, values)
-
+            self.workspace.put(region, values)
         factors = [optimizer.factor(state.epochs + epoch) for epoch in range(epochs)] if optimizer.schedule else 1
-        scores = self._run(jobs, samples, epochs, pulse, factors)
+
+        scores = self._run(jobs, samples, epochs, pulse, factors, keep)
 
         for region, values in {"weights": graph.parameters.values, **moments}.items():
-            np.copyto(values, workspace.take(region), where=trainable)
+            np.copyto(values, self.workspace.take(region), where=trainable)
         if not (math.isfinite(sum(scores.loss[-1:])) and np.isfinite(graph.parameters.values).all()):
-            # NaN may have spread into the padding.
-            self.workspace = Workspace(self.layout, graph.dtype)
+            self.workspace = Workspace(self.layout, graph.dtype)  # NaN may have spread into the padding.
         graph.epochs_trained += len(scores.loss)
-        state.epochs, state.steps = state.epochs + len(scores.loss), int(job["steps"])
-        return scores
+        state.epochs, state.steps = state.epochs + len(scores.loss), int(jobs[0]["steps"])
+        return scores._replace(kept=[np.where(trainable, values, graph.parameters.values) for values in scores.kept])
+
+    def epochs_per_slice(self, samples: Samples) -> int:
+        return WORK_PER_SLICE // ((len(samples) + 4) * (self.layout.region + OVERHEAD))
 
     def evaluate(self, samples: Samples, pulse: Pulse) -> Scores:
         return self._run(self._job(protocol.EVALUATE, samples, self.graph.loss), samples, 1, pulse)
@@ -97,24 +94,50 @@ class CompiledBackend:
         job["threshold"] = samples.threshold
         return jobs
 
+    def _training_job(self, samples: Samples, optimizer: GradientOptimizer, plan: Plan, trainable: Array) -> Array:
+        graph, workspace = self.graph, self.workspace
+        jobs = self._job(protocol.TRAIN, samples, graph.loss)
+        job = jobs[0]
+        _describe_training(job, optimizer, plan)
+        job["first_epoch"], job["stream"] = graph.epochs_trained, engine.stream(graph.seed)
+        job["steps"] = optimizer.state(graph).steps
+        for region in ("gradients", "velocities", "squares"):
+            job[region] = workspace.offset(region)
+        if not trainable.all():
+            job["trainable"] = workspace.offset("trainable")
+            workspace.put("trainable", trainable)
+        is_simple = not (plan.l1 or plan.l2 or job["trainable"]) and job["weight_rate"] == job["bias_rate"]
+        if job["rule"] == protocol.PLAIN and is_simple and plan.batch_size <= self.layout.block_rows:
+            job["rule"] = protocol.FUSED
+        return jobs
+
     def _run(
-        self, jobs: Array, samples: Samples, epochs: int, pulse: Pulse, factors: list[float] | float = 1
+        self,
+        jobs: Array,
+        samples: Samples,
+        epochs: int,
+        pulse: Pulse,
+        factors: list[float] | float = 1,
+        keep: Sequence[int] = (),
     ) -> Scores:
-        job, table, order = jobs[0], np.empty((epochs, 3)), np.arange(len(samples))
+        job, table, kept = jobs[0], np.empty((epochs, 3)), []
         table[:, 0] = factors
         targets = samples.inputs[:0] if samples.targets is None else samples.targets
-        data = samples.inputs, targets, NO_CLASSES if samples.classes is None else samples.classes
-        rows = min(job["batch_size"], job["block_rows"])
-        blocks = max(1, WORK_PER_SLICE // int((rows + 4) * (self.layout.region + 200)))
-        layers, memory = self.layout.layers, self.workspace.memory
-        with helper_threads(
-            memory, self.threads - 1 if rows * self.layout.region >= protocol.SHARED_WORK else 0
-        ) as mailboxes:
-            while not self.kernel(jobs, mailboxes, layers, memory, *data, order, table, blocks):
-                if pulse(job["epochs_done"] + job["position"] / len(samples)):
+        classes = NO_CLASSES if samples.classes is None else samples.classes
+        arrays = self.layout.layers, self.workspace.memory, samples.inputs, targets, classes, np.arange(len(samples))
+        rows = int(min(job["batch_size"], job["block_rows"]))
+        blocks = max(1, WORK_PER_SLICE // ((rows + 4) * (self.layout.region + OVERHEAD)))
+        helpers = self.threads - 1 if rows * self.layout.region >= protocol.SHARED_WORK else 0
+        with helper_threads(self.workspace.memory, helpers) as mailboxes:
+            for stop in (*keep, epochs):
+                while (outcome := self.kernel(jobs, mailboxes, *arrays, table[:stop], blocks)) == protocol.UNFINISHED:
+                    if pulse(job["epochs_done"] + job["position"] / len(samples)):
+                        break
+                if outcome != protocol.FINISHED or stop == epochs:
                     break
+                kept.append(self.workspace.take("weights"))
         done = table[: job["epochs_done"]]
-        return Scores(done[:, 1].tolist(), [] if samples.classes is None else done[:, 2].tolist())
+        return Scores(done[:, 1].tolist(), [] if samples.classes is None else done[:, 2].tolist(), kept)
 
 
 def _describe_training(job: np.void, optimizer: GradientOptimizer, plan: Plan) -> None:

@@ -1,5 +1,6 @@
 """What a training run leaves on record."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -40,16 +41,18 @@ class History:
     def epochs(self) -> int:
         return len(self.loss)
 
-    def next_snapshot(self) -> int:
-        """Snapshots are close together early on, when the weights move most."""
-        last = self.snapshots[-1].epoch
-        return last + max(1, last // 6)
+    def snapshots_due(self, until: int) -> Iterator[int]:
+        """The epochs up to `until` to keep next: close together early on, when the weights move most."""
+        epoch = self.snapshots[-1].epoch
+        while (epoch := epoch + max(1, epoch // 6)) <= until:
+            yield epoch
 
-    def add_snapshot(self, values: Array) -> None:
-        """Keep the weights of this epoch. Past the limits, every other snapshot between the ends goes."""
-        if self.snapshots and self.snapshots[-1].epoch == self.epochs:
+    def add_snapshot(self, values: Array, epoch: int | None = None) -> None:
+        """Keep the weights, by default as the latest epoch's. Past the limits, every other snapshot goes."""
+        epoch = self.epochs if epoch is None else epoch
+        if self.snapshots and self.snapshots[-1].epoch == epoch:
             self.snapshots.pop()
-        self.snapshots.append(Snapshot(self.epochs, values.copy()))
+        self.snapshots.append(Snapshot(epoch, values.copy()))
         if len(self.snapshots) > max(2, min(MAX_SNAPSHOTS, SNAPSHOT_BYTES // values.nbytes)):
             del self.snapshots[1:-1:2]
 

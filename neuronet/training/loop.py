@@ -14,7 +14,8 @@ from neuronet.core.arrays import Array
 from neuronet.core.graph import NeuronGraph
 from neuronet.core.samples import Samples
 from neuronet.errors import TrainingDiverged
-from neuronet.training.backend import Backend, Plan, Pulse, Scores
+from neuronet.training.backend import Backend, Plan, Scores
+from neuronet.training.compiled_backend import CompiledBackend
 from neuronet.training.divergence import likely_cause
 from neuronet.training.history import History, StopReason
 from neuronet.training.interrupts import Interrupt, deferred_interrupt
@@ -49,12 +50,15 @@ class Run:
     history: History
 
     def __post_init__(self) -> None:
-        self.train_epochs: Callable[[int, Pulse], Scores]
+        self.train_epochs: Callable[..., Scores]
+        self.quick_epochs = 0  # So many epochs are over too soon to come back here for their snapshots.
         if isinstance(self.optimizer, LevenbergMarquardt):
             self.train_epochs = Solver(self.graph, self.backend, self.samples, self.optimizer, self.plan).train
         else:
             assert isinstance(self.optimizer, GradientOptimizer)
             self.train_epochs = functools.partial(self.backend.train, self.samples, self.optimizer, self.plan)
+            if isinstance(self.backend, CompiledBackend):
+                self.quick_epochs = self.backend.epochs_per_slice(self.samples)
             if (epoch := self.optimizer.state(self.graph).epochs) and not self.optimizer.factor(epoch):
                 warnings.warn("The schedule has brought the learning rate to 0. Pass a new optimizer.", stacklevel=4)
         self.epochs_before = self.graph.epochs_trained
@@ -95,17 +99,21 @@ class Run:
 
     def _train_until_stopped(self) -> StopReason:
         history, target = self.history, self.plan.target_loss
-        one_at_a_time = self.validation is not None or self.patience is not None or self.callback is not None
-        while history.epochs < self.last_epoch:
-            until = min(self.last_epoch, history.next_snapshot())
-            wanted = 1 if one_at_a_time else min(until - history.epochs, MOST_EPOCHS_AT_ONCE)
-            scores = self._train_finite(wanted)
-            if scores is None:  # Something went wrong in these epochs; replay them singly to find where.
-                one_at_a_time = True
+        is_watched = self.validation is not None or self.patience is not None or self.callback is not None
+        longest = 1 if is_watched else MOST_EPOCHS_AT_ONCE
+        while (first := history.epochs) < self.last_epoch:
+            end = min(self.last_epoch, first + longest)
+            end = min(end, max(next(history.snapshots_due(end), end), first + self.quick_epochs))
+            on_the_way = list(history.snapshots_due(end - 1))
+            scores = self._train_finite(end - first, [epoch - first for epoch in on_the_way])
+            if scores is None:  # Something went wrong in these epochs; close in on where.
+                longest = (end - first) // 2
                 continue
             if not scores.loss or not self._record(scores):
                 return "interrupted" if self.interrupt() else "converged"
-            if history.epochs >= history.next_snapshot():
+            for epoch, values in zip(on_the_way, scores.kept, strict=False):
+                history.add_snapshot(values, epoch)
+            if any(history.snapshots_due(history.epochs)):
                 history.add_snapshot(self.graph.parameters.values)
             out_of_patience = self._out_of_patience()
             if self.callback is not None and _says_stop(self.callback(history.epochs, history)):
@@ -118,12 +126,12 @@ class Run:
                 return "interrupted"
         return "epochs"
 
-    def _train_finite(self, epochs: int) -> Scores | None:
+    def _train_finite(self, epochs: int, keep: list[int]) -> Scores | None:
         """Train, but undo it all if a loss or a weight stops being finite."""
         graph, values, state = self.graph, self.graph.parameters.values, self.optimizer.state(self.graph)
         saved = values.copy(), state.copy(), graph.epochs_trained
         self.optimizer.check()
-        scores = self.train_epochs(epochs, self._pulse)
+        scores = self.train_epochs(epochs, self._pulse, keep) if keep else self.train_epochs(epochs, self._pulse)
         if all(map(math.isfinite, scores.loss[-1:])) and np.isfinite(values).all():
             return scores
         values[:], graph.epochs_trained = saved[0], saved[2]
