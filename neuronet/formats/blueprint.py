@@ -126,5 +126,6 @@ def describe_inputs(encoding: Encoding) -> list[str]:
     for place, column in enumerate(encoding.inputs):
         names = [*column.categories, *column.rare] if isinstance(column, CategoryColumn) else []
         codes = ", ".join(f"{code} = {name}" for code, name in enumerate(names))
-        lines.append(f"column {place}: {column.name}" + (f" ({codes})" if codes else ""))
+        name = column.neuron_names[0] if isinstance(column, NumberColumn) else column.name
+        lines.append(f"column {place}: {name}" + (f" ({codes})" if codes else ""))
     return lines + ["NaN stands for a missing value."] * (not is_scaling_only(encoding))

@@ -1,5 +1,6 @@
 """How one column of the user's data becomes neurons: a scaled number, or one neuron for each category."""
 
+import datetime
 import re
 from collections.abc import Sequence
 from typing import Any, Self
@@ -20,6 +21,7 @@ class NumberColumn(Record, tag="number", tag_field="kind"):
     """The network sees (value − mean) / scale. `low` and `high` are the range of the training rows.
 
     A missing value counts as the mean. With `marks_missing`, a second neuron is 1 where that happened.
+    In a column of dates, the value is the number of days since `first_date`.
     """
 
     name: str
@@ -28,6 +30,7 @@ class NumberColumn(Record, tag="number", tag_field="kind"):
     low: float
     high: float
     marks_missing: bool = False
+    first_date: datetime.date | None = None
 
     def __post_init__(self) -> None:
         if not (np.isfinite([self.mean, self.scale, self.low, self.high]).all() and self.scale > 0):
@@ -43,7 +46,8 @@ class NumberColumn(Record, tag="number", tag_field="kind"):
 
     @property
     def neuron_names(self) -> list[str]:
-        return [self.name, f"{self.name} missing"] if self.marks_missing else [self.name]
+        name = f"{self.name} (days since {self.first_date})" if self.first_date else self.name
+        return [name, f"{self.name} missing"] if self.marks_missing else [name]
 
     def encode(self, values: Array) -> Array:
         with np.errstate(over="ignore"):
@@ -105,6 +109,11 @@ class Classes(Record, tag="classes", tag_field="kind"):
 
     def neuron_values(self, indices: Array) -> Array:
         return indices[:, None] == np.arange(len(self.labels))
+
+
+def days_since(first_date: datetime.date, dates: Any) -> Any:
+    """For a pandas column of datetimes. The time of day is the fraction."""
+    return (dates - np.datetime64(first_date)) / np.timedelta64(1, "D")
 
 
 def label_key(label: object) -> str:

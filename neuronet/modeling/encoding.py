@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
+from msgspec.structs import replace
 
 from neuronet.core.arrays import Array, as_numbers, counted
 from neuronet.data.tables.names import listed
@@ -128,8 +129,8 @@ class Encoding(Record):
         return outside
 
     def _needs_table(self, data: Any) -> bool:
-        """Plain numbers are encoded without pandas, unless the model knows about categories or gaps."""
-        if is_table(data) or not all(isinstance(c, NumberColumn) and not c.marks_missing for c in self.inputs):
+        """Plain numbers are encoded without pandas, unless the model knows about categories, dates or gaps."""
+        if is_table(data) or any(isinstance(c, CategoryColumn) or c.marks_missing or c.first_date for c in self.inputs):
             return True
         try:
             return (
@@ -173,7 +174,9 @@ def neuron_rows(columns: Sequence[Column], values: Sequence[Array], rows: Array 
 
 def _scalings(columns: Sequence[Column]) -> list[NumberColumn]:
     return [
-        column if isinstance(column, NumberColumn) and place == 0 else NumberColumn(name, 0.0, 1.0, 0.0, 1.0)
+        replace(column, name=name)
+        if isinstance(column, NumberColumn) and place == 0
+        else NumberColumn(name, 0.0, 1.0, 0.0, 1.0)
         for column in columns
         for place, name in enumerate(column.neuron_names)
     ]

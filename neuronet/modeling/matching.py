@@ -8,11 +8,13 @@ import numpy as np
 
 from neuronet.core.arrays import counted
 from neuronet.data.tables import ReadOptions, read_table, tidy_frame
+from neuronet.data.tables.dates import read_dates, with_dates
 from neuronet.data.tables.names import listed, name_finder
 from neuronet.errors import DataError, SettingError, shown
-from neuronet.modeling.columns import CategoryColumn, NumberColumn
+from neuronet.modeling.columns import CategoryColumn, NumberColumn, days_since
 
 Inputs = Sequence[NumberColumn | CategoryColumn]
+_FRAME_OPTIONS = ("text_columns", "date_order")
 
 
 def is_table(data: Any) -> bool:
@@ -28,14 +30,15 @@ def as_frame(data: Any, **options: Unpack[ReadOptions]) -> Any:
 
     if isinstance(data, str | os.PathLike):
         return read_table(data, **options)
-    if given := [name for name, value in options.items() if value is not None and name != "text_columns"]:
+    if given := [name for name, value in options.items() if value is not None and name not in _FRAME_OPTIONS]:
         raise SettingError(f"{', '.join(given)} says how to read a file, but the table is not one. Leave it out.")
     if _is_named_row(data) or (isinstance(data, Mapping) and all(np.isscalar(v) or v is None for v in data.values())):
         data = [dict(data)]
     try:
-        return data if isinstance(data, pd.DataFrame) else pd.DataFrame(data)
+        table = data if isinstance(data, pd.DataFrame) else pd.DataFrame(data)
     except (TypeError, ValueError) as error:
         raise DataError(f"Expected a path, a DataFrame, a dict of columns or rows, but got {shown(data)}.") from error
+    return with_dates(table, options.get("date_order"))
 
 
 def matched_columns(data: Any, inputs: Inputs, targets: list[str], table_columns: list[str]) -> list[Any]:
@@ -47,13 +50,21 @@ def matched_columns(data: Any, inputs: Inputs, targets: list[str], table_columns
     places = _places(table, [column.name for column in inputs], targets, table_columns)
     chosen = table.iloc[:, places].set_axis([column.name for column in inputs], axis=1)
     chosen = tidy_frame(chosen, text_columns=[c.name for c in inputs if isinstance(c, CategoryColumn)])
-    for column, (_, cells) in zip(inputs, chosen.items(), strict=True):
-        if isinstance(column, NumberColumn) and cells.dtype.kind not in "iufb":
-            raise DataError(
-                f"The model takes numbers in the column {shown(column.name)}, but it holds "
-                f"{listed(cells.dropna().unique(), 3)}. Correct the cells, or leave them empty."
-            )
-    return [cells for _, cells in chosen.items()]
+    return [
+        _as_numbers(column, cells) if isinstance(column, NumberColumn) else cells
+        for column, (_, cells) in zip(inputs, chosen.items(), strict=True)
+    ]
+
+
+def _as_numbers(column: NumberColumn, cells: Any) -> Any:
+    if cells.dtype.kind in "iufb":
+        return cells
+    if column.first_date:
+        return days_since(column.first_date, read_dates(cells))
+    raise DataError(
+        f"The model takes numbers in the column {shown(column.name)}, but it holds "
+        f"{listed(cells.dropna().unique(), 3)}. Correct the cells, or leave them empty."
+    )
 
 
 def not_numbers(inputs: Inputs, targets: list[str], table_columns: list[str]) -> Any:

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from neuronet.data.tables import spelling
+from neuronet.data.tables.dates import holds_dates
 
+DATES = "dates (to use them, name them in --inputs)"
 _TARGET_NAMES = ("target", "label", "class")
 _IDENTIFIER = re.compile(r"(?:.*[ _.-])?(?:id|uuid|index|idx|key|no|nr|number|serial)|id[ _.].*|row|#|unnamed: \d+")
 _COUNTED_QUANTITY = re.compile(r"\b(?:[xtn]|time|year|month|week|day|hour|minute|second|step|age|epoch|cycle)s?\b")
-_DATE = re.compile(r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](?:\d\d?|[A-Za-z]{3,9})[-/. ]\d{2}(?:\d\d)?)(?:[ T].*)?")
 
 
 def holds_numbers(cells: Any) -> bool:
@@ -29,11 +30,10 @@ def reason_to_leave_out(cells: Any) -> str | None:
     distinct = present.unique()
     if len(distinct) == 1 and len(present) == len(cells):
         return "one value only"
-    texts = [str(cell) for cell in distinct[:50]]
-    if cells.dtype.kind == "M" or all(map(_DATE.fullmatch, texts)):
-        return "dates (to use them, turn them into a number of days)"
+    if holds_dates(cells):
+        return DATES
     if len(distinct) > max(10, len(present) / 2) or len(distinct) == len(present) > 3:
-        is_prose = np.mean([len(text.split()) for text in texts]) > 4
+        is_prose = np.mean([len(str(cell).split()) for cell in distinct[:50]]) > 4
         return "free text" if is_prose else "identifiers or names, different in most rows"
     return None
 
@@ -46,7 +46,8 @@ def default_target(table: Any) -> str:
         return named[0]
     if "y" in spelled and set(useful) <= {spelled.get("x"), spelled["y"]}:
         return spelled["y"]
-    return useful[-1] if useful and table.shape[1] > 2 else table.columns[-1]
+    last = table.columns[-1]
+    return useful[-1] if useful and (table.shape[1] > 2 or holds_dates(table[last])) else last
 
 
 def holds_classes(cells: Any, *, only_if_two: bool) -> bool:

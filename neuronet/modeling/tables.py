@@ -1,5 +1,6 @@
 """Fitting a table: choose its columns, hold out rows, and learn an encoding from the rest."""
 
+import datetime
 import os
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,11 +11,12 @@ import numpy as np
 
 from neuronet.core.arrays import Array, counted
 from neuronet.data.tables import ReadOptions, find_column, tidy_frame
+from neuronet.data.tables.dates import holds_dates, read_dates
 from neuronet.data.tables.names import listed
 from neuronet.errors import DataError, SettingError, choose, shown
 from neuronet.modeling import roles, splitting
 from neuronet.modeling.column_learning import learn_input, learn_target
-from neuronet.modeling.columns import Classes, distinct_labels, label_indices
+from neuronet.modeling.columns import Classes, NumberColumn, days_since, distinct_labels, label_indices
 from neuronet.modeling.encoding import Encoding, neuron_rows
 from neuronet.modeling.fitting import fit_problem
 from neuronet.modeling.matching import as_frame
@@ -41,7 +43,8 @@ def fit_table(
 
     target: the column or columns to predict, by name or by number from 1; the last column by default.
     task: "regression" or "classification"; by default it follows from the target.
-    inputs: the columns to predict from; by default all others but identifiers, dates and free text.
+    inputs: the columns to predict from; by default all others but identifiers, free text and dates.
+        Dates count as days if they are named here, or if there is nothing else to predict from.
     ignore: more columns to leave out.
     test_share: the share of rows held out for the score; 0.2 by default, and 0 trains on every row.
 
@@ -80,6 +83,7 @@ def table_problem(
     targets = _find(table_columns, target) or [roles.default_target(frame)]
     frame = _rows_with(frame, targets, notes)
     sources = _choose_inputs(frame, targets, _find(table_columns, inputs), _find(table_columns, ignore), notes)
+    frame, first_dates = _with_days(frame, sources, notes)
 
     is_single = len(sources) == len(targets) == 1 and roles.holds_numbers(frame[sources[0]])
     classes = [name for name in targets if _is_classes(frame[name], task, is_single or len(targets) > 1)]
@@ -92,6 +96,9 @@ def table_problem(
     learned_inputs = [learned for name in sources if (learned := learn_input(frame[name], ~held_out, notes))]
     if not learned_inputs:
         raise DataError(f"No column is left to predict {listed(targets)} from. {' '.join(notes)}")
+    for column, _ in learned_inputs:
+        if isinstance(column, NumberColumn):
+            column.first_date = first_dates.get(column.name)
     encoding = Encoding([c for c, _ in learned_inputs], [c for c, _ in learned_targets], table_columns)
     values = [v for _, v in learned_inputs], [v for _, v in learned_targets]
     return Problem(
@@ -166,8 +173,21 @@ def _choose_inputs(frame: Any, targets: list[str], given: list[str], ignored: li
     by_reason = defaultdict(list)
     for name in candidates:
         by_reason[roles.reason_to_leave_out(frame[name])].append(name)
-    notes += [f"Left out {listed(names)}: {reason}." for reason, names in by_reason.items() if reason]
-    return by_reason[None]
+    chosen = by_reason.pop(None, None) or by_reason.pop(roles.DATES, [])  # Dates alone make a curve over time.
+    notes += [f"Left out {listed(names)}: {reason}." for reason, names in by_reason.items()]
+    return chosen
+
+
+def _with_days(frame: Any, names: list[str], notes: list[str]) -> tuple[Any, dict[str, datetime.date]]:
+    """The table with the dates among these columns counted in days, and the date that each counts from."""
+    frame, first_dates = frame.copy(deep=False), {}
+    for name in names:
+        if holds_dates(frame[name]) and frame[name].notna().any():
+            dates = read_dates(frame[name])
+            first_dates[name] = first = dates.min().date()
+            frame[name] = days_since(first, dates)
+            notes.append(f"Read {shown(name)} as dates, {first} to {dates.max().date()}, and counted them in days.")
+    return frame, first_dates
 
 
 def _is_classes(cells: Any, task: str | None, only_if_two: bool) -> bool:

@@ -171,7 +171,7 @@ def test_an_option_settles_what_is_ambiguous(content, cause, options, first_row)
         (CLEAN.replace("1.5,", "1,5,").replace("75,", ""), "Row 2 has 4 cells"),
         (CLEAN.replace(",", " ").replace("30 ", ""), "Row 3 has 2 cells"),
         (CLEAN + '1,2,"red\n3,4,red\n', "quotation mark"),
-        (b"\xd0\xcf\x11\xe0....", "old or password-protected"),
+        (b"\xd0\xcf\x11\xe0" + bytes(50), "not text.*password"),
         (workbook(data=ROWS)[:900], "not a readable xlsx"),
     ],
     ids=range(10),
@@ -185,6 +185,13 @@ def test_damage_is_named(content, cause):
 def test_bad_options_are_named(name):
     with pytest.raises(SettingError, match=name):
         read(CLEAN, **{name: "nonsense"})
+
+
+@pytest.mark.parametrize("header", ["Höhe,Größe", "Température,prix €", "año,m²"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16"])
+def test_a_few_accents_above_many_numbers_survive(header, encoding):
+    text = header + "".join(f"\n{row},{row * 1.5}" for row in range(200))
+    assert list(read(text.encode(encoding)).columns) == header.split(",")
 
 
 def test_what_was_skipped_is_noted():

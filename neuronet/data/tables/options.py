@@ -8,12 +8,15 @@ MAX_COLUMNS = 20_000
 MAX_CELLS = 200_000_000
 MAX_SHEET_CELLS = 25_000_000
 
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+
 
 class ReadOptions(TypedDict, total=False):
     """The keywords of `read_table`. None means "work it out"."""
 
     separator: str | None
     decimal: str | None
+    date_order: str | None
     encoding: str | None
     header: bool | None
     skip_rows: int | None

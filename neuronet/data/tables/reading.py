@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import io
 import os
 from typing import TYPE_CHECKING, Unpack
 
-from neuronet.data.tables.options import MAX_BYTES, ReadOptions, option
+from neuronet.data.tables.dates import with_dates
+from neuronet.data.tables.options import DATE_ORDERS, MAX_BYTES, ReadOptions, option
 from neuronet.data.tables.parsing import TableText
 from neuronet.data.tables.workbooks import sheet_text
 from neuronet.errors import DataError, LimitError, SettingError, choose, shown, whole_number
@@ -16,18 +18,8 @@ if TYPE_CHECKING:
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".xlsx", ".xlsm")
 
-# A table has too few words to tell more code pages apart: given them all, a detector takes "°C" for Chinese.
-_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-_ENCODINGS = [*_UNICODE, "cp1252", "cp1251", "mac_roman"]
-_OTHER_FORMATS = {
-    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook",
-    b"\x1f\x8b": "packed with gzip",
-    b"PAR1": "a Parquet file",
-    b"%PDF": "a PDF document",
-    b"\x89PNG": "a picture",
-    b"\xff\xd8\xff": "a picture",
-    b"\x93NUMPY": "a NumPy array",
-}
+# A table has too few words to tell code pages apart: offered a second one, a detector takes "Höhe" for Russian.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 
 
 def read_table(path: str | os.PathLike[str], **options: Unpack[ReadOptions]) -> pd.DataFrame:
@@ -35,6 +27,7 @@ def read_table(path: str | os.PathLike[str], **options: Unpack[ReadOptions]) -> 
 
     separator     one character, "tab" or "whitespace"
     decimal       "." or ","
+    date_order    "dmy", "mdy" or "ymd"; with it, dates are read as datetimes instead of text
     encoding      such as "cp1251" or "shift_jis"
     header        whether the table's first row holds names
     skip_rows     how many rows stand above the table
@@ -60,12 +53,10 @@ def read_table_bytes(content: bytes, name: str, **options: Unpack[ReadOptions]) 
             options["separator"] = "\t"
         else:
             text, notes = _decode(content, options.get("encoding"))
-        content = text.lstrip("\ufeff").encode(errors="replace")
+        # Editors and loggers leave these marks around the cells.
+        content = text.lstrip("\ufeff").rstrip("\x1a").replace("\0", "").encode(errors="replace")
         del text
-        if b"\r" in content:
-            content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        content = content.replace(b"\0", b"").rstrip(b"\x1a")
-        table = TableText(content, options).frame()
+        table = with_dates(TableText(content, options).frame(), options.get("date_order"))
     except (DataError, LimitError) as error:
         raise type(error)(f"Cannot read {shown(name, 200)}. {error}") from error.__cause__
     table.attrs["notes"] = notes + table.attrs["notes"]
@@ -77,6 +68,8 @@ def _check_options(options: ReadOptions) -> None:
         choose("option", name, ReadOptions.__annotations__)
     if options.get("decimal") not in (None, ".", ","):
         raise SettingError(f"decimal must be '.' or ',', but it is {shown(options['decimal'])}.")
+    if (date_order := options.get("date_order")) is not None:
+        choose("date_order", date_order, DATE_ORDERS)
     if not isinstance(options.get("header"), bool | None):
         raise SettingError(f"header must be True or False, but it is {shown(options['header'])}.")
     if options.get("skip_rows") is not None:
@@ -86,20 +79,22 @@ def _check_options(options: ReadOptions) -> None:
 
 
 def _decode(content: bytes, given: str | None) -> tuple[str, list[str]]:
+    """The text with "\\n" ending its lines, and a note if its encoding is uncertain."""
     import chardet
 
-    for mark, kind in _OTHER_FORMATS.items():
-        if content.startswith(mark):
-            raise DataError(f"It is {kind}. Save the table as plain CSV or as xlsx.")
     encoding = given or chardet.detect(content, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)["encoding"]
+    not_text = DataError(
+        f"It is not text in {given or 'a usual encoding'}, nor an xlsx workbook without a password. Save it as "
+        f"CSV or xlsx, or name its encoding, as in {option('encoding', 'shift_jis')}."
+    )
+    if encoding is None:
+        raise not_text
     try:
-        text = content.decode(encoding or "utf-8")
+        text = io.TextIOWrapper(io.BytesIO(content), encoding).read()
     except LookupError:
         raise SettingError(f"Unknown encoding {shown(given)}. Give one such as utf-8 or cp1252.") from None
     except UnicodeError:
-        raise DataError(
-            f"It is not text in {given or 'a usual encoding'}. Save it as UTF-8, or name its "
-            f"encoding, as in {option('encoding', 'shift_jis')}."
-        ) from None
-    is_guess = not given and not text.isascii() and "utf" not in (encoding or "utf").lower()
-    return text, [f"Read the text as {encoding}; if its letters look wrong, give --encoding."] * is_guess
+        raise not_text from None
+    if given or text.isascii() or "utf" in encoding.lower():
+        return text, []
+    return text, [f"Read the text as {encoding}; if its letters look wrong, give --encoding, such as cp1251."]

@@ -69,7 +69,7 @@ def _text(value: Any, decimal: str | None) -> str:
     if isinstance(value, float):
         text = repr(value)  # a zero is added to 1.234, so that nothing takes it for 1234
         return (text + "0" * (text[-4:-3] == "." and "e" not in text)).replace(".", decimal or ".")
-    return "" if value is None else str(value).removesuffix(" 00:00:00")
+    return "" if value is None else str(value).removesuffix(" 00:00:00").replace("\r", "")
 
 
 def _choose(sheets: dict[str, Any]) -> tuple[str, list[str]]:
