@@ -130,3 +130,16 @@ def test_a_page_without_data_says_so_and_leaves_the_network_alone(tmp_path):
         recording = recording_in((tmp_path / "page.html").read_text())
         assert "no data" in recording["base"]["data"]["notes"][0] and len(recording["steps"]) == 13
         assert np.array_equal(model.network.parameters.values, before)
+
+
+def test_the_picture_of_a_long_run_gives_its_true_number_of_epochs(talk, monkeypatch):
+    figures = []
+    monkeypatch.setattr("visualize.figures.saving.figure_bytes", lambda figure, _: figures.append(figure) or b"png")
+    bench = talk(hidden=(2,))
+    bench("prefer", speed=6)
+    bench.train(4200)
+    bench.download("picture")
+    texts = [text.get_text() for text in figures[0].findobj(lambda artist: hasattr(artist, "get_text"))]
+    assert any(f"{bench.status['epoch']:,} epochs" in text for text in texts) and any(
+        "epoch ÷" in text for text in texts
+    )

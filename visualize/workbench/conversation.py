@@ -1,6 +1,7 @@
 """One page's requests and the replies to them, as JSON text. Every host passes its messages through here."""
 
 import logging
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -10,6 +11,8 @@ from neuronet.errors import NeuronetError, shown
 from visualize.workbench import commands, limits
 from visualize.workbench.actions import editing, loading, moving, shaping, taking
 from visualize.workbench.session import Session
+
+OPTIONS_HINT = " For such options, name the file to the neuronet workbench command."
 
 ACTIONS: dict[type[commands.Command], Callable[[Session, Any], object]] = {
     commands.Hello: lambda *_: None,
@@ -59,7 +62,7 @@ class Conversation:
             reply["id"] = request.id
             self._act(commands.read_command(request), reply)
         except NeuronetError as error:
-            reply["error"] = str(error)
+            reply["error"] = str(error) + OPTIONS_HINT * bool(re.search(r" --[a-z]", str(error)))
         except (msgspec.MsgspecError, RecursionError, UnicodeError) as error:
             reply["error"] = f"The page sent a message that cannot be read: {shown(error, 200)}. Nothing has changed."
         except Exception as error:  # A fault of ours, or of the user's own activation, must not end the session.

@@ -92,7 +92,7 @@ class Run:
         curve, debugger = self.debugger.curve, self.debugger
         epochs = np.array(curve.epochs, int)
         epochs = epochs[epochs <= self.epoch]
-        spacing = int(np.diff(epochs).max(initial=1))
+        spacing = int(np.diff(epochs[:-1]).max(initial=1))  # The latest is kept whatever its number.
         kept = np.flatnonzero(epochs % spacing == 0).tolist()
         scores = {name: [column[index] for index in kept] for name in SCORES if (column := getattr(curve, name))}
         history = History(

@@ -63,8 +63,10 @@ def _picture(session: Session) -> bytes:
 
     (history, spacing), dataset = _history(session), session.dataset
     X, y = session.dataset.rows_for(session.network)[0] if dataset.is_bare and not dataset.is_empty else (None, None)
-    figure = visualize.report(result(session), X=X, y=y, history=history, findings=session.checkup.findings())
-    for axes in figure.axes:
-        if spacing > 1 and axes.get_xlabel().lower() == "epoch":
-            axes.set_xlabel(f"epoch ÷ {spacing:,}")
+    figure: Any = visualize.report(result(session), X=X, y=y, history=history, findings=session.checkup.findings())
+    if spacing > 1:  # The report takes each value of a history for one epoch.
+        true_words = {"epoch": f"epoch ÷ {spacing:,}"}
+        for text in figure.findobj(lambda artist: hasattr(artist, "set_text")):
+            words = text.get_text().replace(f"{history.epochs:,} epochs", f"{session.run.epoch:,} epochs")
+            text.set_text(true_words.get(words, words))
     return figure_bytes(figure, "png")

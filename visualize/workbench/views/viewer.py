@@ -65,7 +65,8 @@ class Viewer:
             }
 
     def layout(self, preferences: Preferences, keep: list[str]) -> Layout:
-        key = preferences.rows, preferences.columns, keep
+        is_whole = max(self.network.sizes) <= preferences.rows and len(self.network.layers) <= preferences.columns
+        key = preferences.rows, preferences.columns, is_whole or keep
         if self._layout is None or self._layout[0] != key:
             self._layout = key, layout_network(self.network, max_neurons=key[0], max_layers=key[1], keep=keep)
         return self._layout[1]

@@ -9,7 +9,7 @@ import { base64Of, saveFile } from "./files.js";
 /** @import { Command, Host, Reply, View } from "./types.js" */
 /** @typedef {keyof View | "colors" | "connection" | "message" | "waiting" | "refusal"} Topic */
 
-const SECONDS_BETWEEN_DIAGNOSES = 2;
+const SECONDS_BETWEEN_DIAGNOSES = 3;
 const SECONDS_TO_SETTLE = 0.25;
 
 export class Client {
