@@ -1,8 +1,6 @@
 """The `neuronet` program: gathers the commands, and turns errors into messages and exit statuses."""
 
-import importlib
 import io
-import pkgutil
 import sys
 import warnings
 from importlib import metadata
@@ -10,15 +8,16 @@ from typing import Annotated
 
 import typer
 
-from neuronet.cli import commands
+from neuronet.cli.commands import check, debug, export, fit, predict, show, sweep, workbench
 from neuronet.cli.groups import expand_groups
 from neuronet.cli.output import note, say
-from neuronet.cli.words import TolerantCommand
+from neuronet.cli.words import Program, TolerantCommand
 from neuronet.errors import NeuronetError, TrainingDiverged
 
 
 def build_app() -> typer.Typer:
     app = typer.Typer(
+        cls=Program,
         add_completion=False,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
@@ -26,9 +25,8 @@ def build_app() -> typer.Typer:
         context_settings={"help_option_names": ["--help", "-h"]},
     )
     app.callback()(_program)
-    for module in pkgutil.iter_modules(commands.__path__):
-        command = importlib.import_module(f"{commands.__name__}.{module.name}").command
-        app.command(module.name, cls=TolerantCommand)(expand_groups(command))
+    for module in (fit, predict, show, debug, check, workbench, sweep, export):  # In the order of --help.
+        app.command(module.__name__.rpartition(".")[2], cls=TolerantCommand)(expand_groups(module.command))
     return app
 
 

@@ -47,6 +47,7 @@ class TableOptions(OptionGroup):
     ] = None
     skip_rows: Annotated[int | None, _option(READING, "N", "Lines to skip at the top.")] = None
     sheet: Annotated[str | None, _option(READING, "NAME", "The sheet of a workbook.")] = None
+    date_order: Annotated[str | None, _option(READING, "ORDER", "dmy, mdy or ymd, for dates like 01/02/2024.")] = None
     text_columns: Annotated[
         list[str] | None, _option(READING, "COLUMN", "Read this column as text. May be repeated.", "--text-column")
     ] = None
@@ -88,12 +89,8 @@ class TrainingOptions(OptionGroup):
     loss: Annotated[str | None, _option(NETWORK, "NAME", "Such as mse, mae, huber or cross_entropy.")] = None
     seed: Annotated[int, _option(NETWORK, "N", "Fixes the weights, split and shuffling. Default: 0.")] = Settings.seed
     dtype: Annotated[str, _option(NETWORK, "NAME", "float64, or the faster float32.")] = Settings.dtype
-    optimizer: Annotated[str | None, _option(TRAINING, "NAME", "sgd, adam, rmsprop or lm (Levenberg–Marquardt).")] = (
-        None
-    )
-    learning_rate: Annotated[float | None, _option(TRAINING, "RATE", "The step size.", "--learning-rate", "--lr")] = (
-        None
-    )
+    optimizer: Annotated[str | None, _option(TRAINING, "NAME", "sgd, adam, rmsprop, lm (Levenberg–Marquardt).")] = None
+    learning_rate: Annotated[float | None, _option(TRAINING, "RATE", "Step size.", "--learning-rate", "--lr")] = None
     bias_learning_rate: Annotated[float | None, _option(TRAINING, "RATE", "A separate step size for biases.")] = None
     momentum: Annotated[float | None, _option(TRAINING, "SHARE", "For sgd, such as 0.9.")] = None
     nesterov: Annotated[bool | None, _option(TRAINING, None, "Look ahead along the momentum.", "--nesterov")] = None

@@ -20,6 +20,7 @@ from neuronet.errors import FileError, shown
 from neuronet.storage.files import atomic_path
 
 RUNS = Path("runs")
+FILE_SUFFIXES = (".json", ".onnx", ".csv", ".png", ".svg", ".pdf", ".gif")
 INTERRUPTED = 130  # The exit status that shells expect after Ctrl-C.
 
 
@@ -36,6 +37,10 @@ def note(text: object) -> None:
 def print_json(result: Any) -> None:
     """Strict JSON: a number that is not finite becomes null."""
     print(json.dumps(_jsonable(result), indent=2, default=str))
+
+
+def say_written(paths: Iterable[Path]) -> None:
+    say("\nWrote " + "\n      ".join(map(str, paths)))
 
 
 def quoted(path: Path) -> str:
@@ -60,6 +65,8 @@ def check_destination(path: Path, overwrite: bool) -> Path:
 def run_folder(out: Path | None, title: str, files: Iterable[str], overwrite: bool) -> Iterator[Path]:
     """`out`, if these files can be written there; by default a new folder such as runs/003-Gauss1."""
     if out is not None:
+        if out.suffix.lower() in FILE_SUFFIXES and not out.is_dir():
+            raise FileError(f"--out takes a folder, but {shown(str(out), 200)} is a file's name. Leave off its ending.")
         for file in files:
             check_destination(out / file, overwrite)
         yield out.expanduser()

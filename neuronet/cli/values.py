@@ -1,9 +1,12 @@
 """Input values typed on the command line, as rows for a model."""
 
+import dataclasses
 import math
 import re
 import sys
 from typing import Any
+
+import numpy as np
 
 from neuronet.core.arrays import counted
 from neuronet.data.tables.names import listed, name_finder
@@ -11,6 +14,7 @@ from neuronet.errors import DataError, shown
 from neuronet.modeling.columns import CategoryColumn, Classes, NumberColumn
 from neuronet.modeling.encoding import Encoding
 from neuronet.modeling.model import Model
+from neuronet.modeling.problem import Rows
 from neuronet.network import Network
 
 
@@ -33,6 +37,21 @@ def as_model(opened: Network | Model, *, name_classes: bool = False) -> Model:
     return Model(opened, Encoding([*inputs], targets), title=f"Network {opened.shape}")
 
 
+def as_classifier_if_one_hot(model: Model) -> Model:
+    """A bare network need not end in softmax to be a classifier: its data shows it, and its largest output counts."""
+    problem, count = model.problem, len(model.encoding.targets)
+    if problem is None or count < 2 or (np.sort(problem.train.targets) != [0] * (count - 1) + [1]).any():
+        return model
+    encoding = Encoding(model.encoding.inputs, [Classes("class", [*range(count)])])
+    train, test = _with_class_numbers(problem.train), problem.test and _with_class_numbers(problem.test)
+    problem = dataclasses.replace(problem, encoding=encoding, train=train, test=test)
+    return dataclasses.replace(model, encoding=encoding, problem=problem)
+
+
+def _with_class_numbers(rows: Rows) -> Rows:
+    return Rows(rows.inputs, rows.targets.argmax(axis=1))
+
+
 def read_rows(words: list[str], encoding: Encoding, decimal: str | None = None) -> list[list[Any]]:
     """Rows from `1 2 3 4`, from `1,2 3,4` or from `a=1 b=2`, each in the order of the model's inputs."""
     columns = encoding.inputs
@@ -47,13 +66,9 @@ def read_rows(words: list[str], encoding: Encoding, decimal: str | None = None) 
     cells = [cell.strip() for row in rows for cell in row]
     if all("=" in cell for cell in cells) and name_finder(names)(cells[0].partition("=")[0]) is not None:
         cells = _by_name(cells, names)
-    is_ragged = (
-        len(columns) > 1
-        and len(rows) > 1
-        and all(len(row) > 1 for row in rows)
-        and any(len(row) != len(columns) for row in rows)
-    )
-    if len(cells) % len(columns) or is_ragged:
+    lengths = [len(row) for row in rows]
+    is_grouped = min(len(columns), len(rows), *lengths) > 1  # As in `1,2 3,4`, where each word is a row.
+    if len(cells) % len(columns) or (is_grouped and set(lengths) != {len(columns)}):
         raise DataError(
             f"The model takes {counted(len(columns), 'value')} for each row ({listed(names)}), but got "
             f"{listed(words)}. Give them in that order, as NAME=VALUE, or in a table file."
@@ -84,7 +99,7 @@ def _by_name(cells: list[str], names: list[str]) -> list[str]:
 
 
 def _value(cell: str, column: NumberColumn | CategoryColumn, decimal: str | None) -> str | float:
-    if isinstance(column, CategoryColumn):
+    if isinstance(column, CategoryColumn) or column.first_date:
         return cell
     return read_number(cell.replace(",", ".") if decimal == "," else cell, f"The input {shown(column.name)}")
 

@@ -22,7 +22,8 @@ def run_and_list_imports(*words, **options):
 
 def test_help_loads_nothing_heavy():
     out, imported = run_and_list_imports("--help")
-    assert "fit" in out and "typer" in imported and not imported & HEAVY
+    assert out.index("Train a network") < out.index("Check your own") and "bool" not in out
+    assert "typer" in imported and not imported & HEAVY
 
 
 def test_fitting_a_formula_loads_no_table_library_and_suits_any_terminal(tmp_path):
@@ -36,7 +37,7 @@ def test_fitting_a_formula_loads_no_table_library_and_suits_any_terminal(tmp_pat
 @pytest.mark.parametrize("name", [command.name for command in build_app().registered_commands])
 def test_every_command_has_examples_in_its_help(cli, name):
     result = cli(name, "-h")
-    assert result.status == 0 and "Examples" in result.out
+    assert result.status == 0 and "Examples" in result.out and "bool" not in result.out
 
 
 def test_options_have_the_names_and_defaults_of_pythons_keywords():

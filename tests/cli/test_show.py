@@ -71,3 +71,17 @@ def test_a_network_is_scored_on_a_table(cli):
     Network.from_weights([[[2]]], [[0]]).save("double.json")
     Path("rows.csv").write_text("x,y\n1,5\n2,1\n3,9\n")
     assert cli("show", "double.json", "--data", "rows.csv", "--json").json["data_metrics"]["rmse"] == pytest.approx(3)
+
+
+def test_the_report_does_not_take_new_rows_for_training_rows(cli):
+    fit_formula("x^2", hidden=(3,), epochs=5).save("model.json")
+    Path("rows.csv").write_text("x,y\n0,5\n0.5,1\n1,9\n")
+    assert cli("show", "model.json", "--data", "rows.csv", "--out", "report.svg").status == 0
+    picture = Path("report.svg").read_text(encoding="utf-8")
+    assert "RMSE on the data" in picture and "in training" not in picture
+
+
+def test_a_network_without_softmax_is_scored_as_a_classifier_on_classes(cli):
+    Network.from_weights([[[-5], [5]]], [[0, 0]]).save("sign.json")
+    Path("rows.csv").write_text("x,side\n-2,left\n-1,left\n1,right\n2,left\n")
+    assert cli("show", "sign.json", "--data", "rows.csv", "--json").json["data_metrics"]["accuracy"] == 0.75

@@ -25,7 +25,13 @@ def test_the_table_is_that_of_the_python_function(cli):
 
 @pytest.mark.parametrize(
     ("entry", "cause"),
-    [("epochs", "name and its values"), ("epochs=1,many", "many"), ("epoks=1", "epochs"), ("dropout=0,2", "dropout")],
+    [
+        ("epochs", "name and its values"),
+        ("epochs=1,many", "many"),
+        ("epoks=1", "epochs"),
+        ("dropout=0,2", "dropout"),
+        ("hidden=15,15", "15-15"),
+    ],
 )
 def test_a_bad_grid_exits_2_and_leaves_nothing(cli, entry, cause):
     result = cli("sweep", "xor", "--grid", entry)

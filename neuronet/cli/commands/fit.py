@@ -14,10 +14,11 @@ import visualize
 from neuronet import engine
 from neuronet.cli.opening import RUN_MODEL, open_source
 from neuronet.cli.options import AsJson, Overwrite, RunFolder, Source, SourceOptions, TableOptions, TrainingOptions
-from neuronet.cli.output import INTERRUPTED, note, print_json, quoted, run_folder, say
+from neuronet.cli.output import INTERRUPTED, note, print_json, quoted, run_folder, say, say_written
 from neuronet.cli.records import finding_records, model_record
 from neuronet.debugging.diagnosis import Finding, diagnose
 from neuronet.errors import TrainingDiverged, choose
+from neuronet.modeling.columns import NumberColumn
 from neuronet.modeling.fitting import fit_problem, make_model
 from neuronet.modeling.model import Model
 from neuronet.modeling.problem import Problem
@@ -58,10 +59,8 @@ def command(
             _tell_of_divergence(error, problem, folder, as_json)
             raise typer.Exit(1) from None
         # After Ctrl-C the user wants the prompt back; `neuronet show` can draw the model later.
-        findings = [] if interrupted else diagnose(model)
-        files = {"model": folder / RUN_MODEL} | {
-            key: folder / name for key, name in pictures.items() if not interrupted
-        }
+        findings, pictures = ([], {}) if interrupted else (diagnose(model), pictures)
+        files = {key: folder / name for key, name in {"model": RUN_MODEL, **pictures}.items()}
         if not as_json:
             say(model_summary(model))
         if "report" in files:
@@ -113,14 +112,25 @@ def _finish(
         return
     if findings:
         say(f"\n{findings_summary(findings)}")
-    verb = {"finished": "predict", "interrupted": "show", "diverged": "debug"}[status]
-    values = f" {_example_input(model)}" if verb == "predict" else ""
-    say("\nWrote " + "\n      ".join(map(str, files.values())))
-    say(f"Next: neuronet {verb} {quoted(files['model'])}{values}")
+    say_written(files.values())
+    say(f"Next: neuronet {_next_command(status, model, quoted(files['model']))}")
 
 
-def _example_input(model: Model) -> str:
-    encoding = model.encoding
-    if (model.source == "table" and not encoding.is_curve) or len(encoding.inputs) > 2:
-        return "TABLE"
-    return " ".join(f"{column.low + 0.75 * (column.high - column.low):.4g}" for column in encoding.input_neurons)
+def _next_command(status: str, model: Model, path: str) -> str:
+    if status != "finished":
+        return f"{'debug' if status == 'diverged' else 'show'} {path}"
+    if model.source == "table" and not model.encoding.is_curve:
+        return f"predict {path} TABLE"
+    columns = model.encoding.input_neurons
+    if len(columns) > 2:  # Too many values to type.
+        return f"show {path} --view matrices"
+    return f"predict {path} {' '.join(map(_example_value, columns))}"
+
+
+def _example_value(column: NumberColumn) -> str:
+    """Within the training range, in few digits."""
+    if column.first_date:
+        return str(column.first_date)
+    value = column.low + 0.75 * (column.high - column.low)
+    roundings = (f"{value:.{digits}g}" for digits in range(4, 18))
+    return next((text for text in roundings if column.low <= float(text) <= column.high), str(value))

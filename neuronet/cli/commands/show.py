@@ -1,5 +1,6 @@
 """`neuronet show`: what a saved model is, in words and in a picture."""
 
+import dataclasses
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,13 +11,14 @@ from neuronet.cli.opening import network_of, open_model
 from neuronet.cli.options import AsJson, ModelFile, Overwrite, TableOptions
 from neuronet.cli.output import check_destination, note, print_json, run_folder, save_picture, say
 from neuronet.cli.records import finding_records, model_record
-from neuronet.cli.values import as_model, read_number, read_rows
+from neuronet.cli.values import as_classifier_if_one_hot, as_model, read_number, read_rows
 from neuronet.debugging.diagnosis import Finding, diagnose
 from neuronet.errors import DataError, FileError, SettingError, choose, shown
 from neuronet.modeling.metrics import measure
 from neuronet.modeling.model import Model
 from neuronet.modeling.sources import problem_for
 from neuronet.network import Network
+from visualize.figures.subject import Drawable, Subject, subject_of
 from visualize.terminal.summary import findings_summary, model_summary, scores_line
 
 VIEWS = ("report", "weights", "activations", "gradients", "matrices", "none")
@@ -61,11 +63,14 @@ def command(
     path = None if out is None or view == "none" else _picture_path(out, view, overwrite)
     subject = _with_data(opened, data, table) if view == "report" or data else opened
     findings = diagnose(subject) if isinstance(subject, Model) and subject.problem else []
+    if isinstance(opened, Network) and isinstance(subject, Model):
+        subject = as_classifier_if_one_hot(subject)
     if view != "none":
         title = opened.title if isinstance(opened, Model) else Path(model_file).name
         with run_folder(None if path is None else path.parent, title, [], overwrite) as folder:
             path = path or folder / f"{view}.png"
-            save_picture(lambda: _draw(subject, view, focus, picked, findings), path)
+            drawn = _on_given_rows(subject) if data else subject
+            save_picture(lambda: _draw(drawn, view, focus, picked, findings), path)
     scores = _scores_on_data(subject) if data else {}
     if as_json:
         more = {"data_metrics": scores, "findings": finding_records(findings), "files": {view: path} if path else {}}
@@ -134,7 +139,9 @@ def _with_data(opened: Network | Model, data: str | None, table: TableOptions) -
         if data is not None:
             raise
         note(f"Note: Drawing the model without its data. {error}")
-    if model.problem is None and model.source == "table":
+    if model.problem is not None:
+        model.image_shape = model.problem.image_shape or model.image_shape
+    elif model.source == "table":
         note("Note: A model file holds no rows. To see the fit too, add --data TABLE.")
     return model
 
@@ -147,9 +154,13 @@ def _scores_on_data(subject: Network | Model) -> dict[str, float]:
     return {name.removeprefix(part): value for name, value in metrics.items() if name.startswith(part)}
 
 
-def _draw(
-    subject: Network | Model, view: str, focus: str | None, picked: dict[str, Any], findings: list[Finding]
-) -> Any:
+def _on_given_rows(opened: Network | Model) -> Subject:
+    """The rows that are scored, which the picture must not take for those that the model was trained on."""
+    subject = subject_of(opened)
+    return dataclasses.replace(subject, train=subject.test or subject.train, test=None, is_given=True)
+
+
+def _draw(subject: Drawable, view: str, focus: str | None, picked: dict[str, Any], findings: list[Finding]) -> Any:
     if view == "report":
         return visualize.report(subject, findings=findings)
     if view == "matrices":

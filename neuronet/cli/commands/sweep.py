@@ -20,7 +20,7 @@ from neuronet.cli.options import (
     TableOptions,
     TrainingOptions,
 )
-from neuronet.cli.output import INTERRUPTED, print_json, run_folder, save_picture, say
+from neuronet.cli.output import INTERRUPTED, print_json, run_folder, save_picture, say, say_written
 from neuronet.errors import SettingError, choose, shown
 from neuronet.sweeps import Sweep, sweep
 from visualize.terminal.progress import progress_bar
@@ -78,7 +78,8 @@ def command(
             {"status": status, "planned": result.planned, "best": result.best, "runs": result.rows(), "files": files}
         )
     elif result.runs:
-        say(f"{result}\n\nWrote " + "\n      ".join(map(str, files.values())))
+        say(result)
+        say_written(files.values())
     if result.interrupted:
         raise typer.Exit(INTERRUPTED)
 
@@ -97,6 +98,10 @@ def read_grid(entries: list[str]) -> dict[str, list[Any]]:
         name = choose("option", "learning_rate" if word == "lr" else word, types)
         kind = (typing.get_args(types[name]) or [types[name]])[0]
         grid.setdefault(name, []).extend(_value(name, kind, text.strip()) for text in values.split(",") if text.strip())
+        if len(set(grid[name])) < len(grid[name]):
+            raise SettingError(
+                f"--grid {shown(entry)} repeats a value. Give each once, and join layers by hyphens: hidden=8,15-15."
+            )
     return grid
 
 
