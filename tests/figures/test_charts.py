@@ -157,3 +157,9 @@ def test_bad_requests_name_the_way_out(draw, message):
     with pytest.raises(NeuronetError, match=message):
         draw()
     assert pyplot.get_fignums() == []
+
+
+def test_the_fit_takes_its_axes_second_and_a_models_loss_names_its_unseen_rows(parabola):
+    _, ax = pyplot.subplots()
+    assert plot_fit(parabola, ax) is ax
+    assert len(line(plot_loss(parabola), "between the points").get_xdata()) == parabola.history.epochs

@@ -35,8 +35,8 @@ def animate_training(
     X: Any = None,
     y: Any = None,
     history: History | None = None,
-    frames: int = 30,
-    seconds_per_frame: float = 0.15,
+    frames: int = 20,
+    seconds_per_frame: float = 0.2,
 ) -> Path:
     """Write a GIF of up to `frames` moments of training, from the weights that the history kept.
 

@@ -171,7 +171,7 @@ def _point_size(count: int) -> float:
 
 
 def _draw_points(ax: Axes, subject: Subject) -> list[Line2D]:
-    """Returns the legend's entries. Test rows have a dark rim."""
+    """Returns the legend's entries. Held-out rows have a dark rim."""
     colors, remark = palette.class_colors(len(subject.classes)), ""
     for all_rows, rim in ((subject.train, palette.PAPER), (subject.test, palette.INK)):
         if all_rows:
@@ -195,5 +195,5 @@ def _draw_points(ax: Axes, subject: Subject) -> list[Line2D]:
     if more := len(subject.classes) - len(names):
         entries.append(entry(f"{more:,} more", "", "none"))
     if subject.test:
-        entries.append(entry("test row", "o", "none", palette.INK))
+        entries.append(entry("held out", "o", "none", palette.INK))
     return entries + [entry(remark.strip(" ()"), "", "none")] * bool(remark)

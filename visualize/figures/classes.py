@@ -20,7 +20,7 @@ USUAL_TICK_ROOM = 26.0  # Points that any axes has beside it for its tick labels
 def plot_confusion(
     subject: Drawable, X: Any = None, y: Any = None, *, ax: Axes | None = None, title: str | None = None
 ) -> Axes:
-    """Draw the confusion matrix of a Model's test rows, or of X and y: right answers blue, mistakes orange.
+    """Draw the confusion matrix of a Model's held-out rows, or of X and y: right answers blue, mistakes orange.
 
     Of more than 26 classes, the 26 that are most often confused are shown.
     """

@@ -44,6 +44,8 @@ def plot_fit(
 
     What lies outside the training range is shaded; a wider `x_range` shows what the network does there.
     """
+    if isinstance(X, Axes):  # plot_fit(model, ax), as with draw_network and plot_loss.
+        X, ax = None, X
     subject = subject_of(subject, X, y)
     if not subject.is_curve:
         raise SettingError(
@@ -101,8 +103,8 @@ def dots(count: int) -> dict[str, Any]:
 def _draw_data(ax: Axes, strip: Axes | None, subject: Subject) -> None:
     (x_column,), (y_column,) = subject.inputs, subject.outputs
     is_formula = subject.model is not None and subject.model.source == "formula"
-    parts = [(subject.train, "data" if is_formula or not subject.test else "training data", palette.DATA)]
-    parts += [] if is_formula else [(subject.test, "test data", palette.INK)]
+    parts = [(subject.train, "data" if is_formula or not subject.test else "training", palette.DATA)]
+    parts += [] if is_formula else [(subject.test, "held out", palette.INK)]
     errors = [0.0]
     for all_rows, name, color in parts:
         if all_rows:
@@ -163,7 +165,7 @@ def plot_predictions(
 
 def _draw_predictions(ax: Axes, subject: Subject, index: int) -> None:
     column, extremes = subject.outputs[index], []
-    parts = [(subject.train, "training", palette.TRAINING), (subject.test, "test", palette.VALIDATION)]
+    parts = [(subject.train, "training", palette.TRAINING), (subject.test, "held out", palette.VALIDATION)]
     for all_rows, name, color in parts:
         if all_rows:
             rows, remark = thinned(all_rows)

@@ -28,7 +28,7 @@ def scores(subject: Subject) -> list[tuple[str, str]]:
     is_formula = subject.model is not None and subject.model.source == "formula"
     parts = {
         "train": "on the data" if subject.is_given else "in training",
-        "test": "between the points" if is_formula else "on test rows",
+        "test": "between the points" if is_formula else "on held-out rows",
     }
     found = [
         (write(metrics[key]), f"{name} {where}")

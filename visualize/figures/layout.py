@@ -35,7 +35,7 @@ class Column:
 
     @property
     def title(self) -> str:
-        return f"hidden {self.layer.index}" if self.layer.role == "hidden" else self.layer.role
+        return layer_title(self.layer)
 
     @property
     def subtitle(self) -> str:
@@ -65,6 +65,10 @@ class Layout:
     def joined(self) -> list[tuple[Column, Column]]:
         """The pairs of columns that have edges between them."""
         return [(left, right) for left, right in pairwise(self.columns) if right.layer.previous is left.layer]
+
+
+def layer_title(layer: Layer) -> str:
+    return f"hidden {layer.index}" if layer.role == "hidden" else layer.role
 
 
 def layout_network(

@@ -15,7 +15,7 @@ from visualize.figures.text import number, percent
 from visualize.figures.ticks import log_axis, plain_axis
 
 BUCKETS = 1000
-LONG_RUN = 20_000  # Epochs. On a linear axis, the start of a longer run would shrink to nothing.
+LONG_RUN = 5000  # Epochs. On a linear axis, the start of a longer run would shrink to nothing.
 LARGEST = 1e100  # A larger loss is a run that diverged, and would overflow the axis.
 
 
@@ -32,6 +32,7 @@ def plot_loss(
     `log=False` gives a linear scale. Returns the axes of the loss.
     """
     is_scaled = isinstance(history, Model) and not history.encoding.classes
+    unseen = _unseen_name(history) if isinstance(history, Model) else "validation"
     history = history.history if isinstance(history, Model) else history
     if not isinstance(history, History):
         raise SettingError(f"plot_loss needs the History that fit returns, or a Model, but got {shown(repr(history))}.")
@@ -50,9 +51,7 @@ def plot_loss(
     if log and any(0 < loss < LARGEST for loss in history.loss):
         log_axis(ax.yaxis)
     _draw_part(ax, strip, history, "training", history.loss, history.accuracy, palette.TRAINING)
-    _draw_part(
-        ax, strip, history, "validation", history.validation_loss, history.validation_accuracy, palette.VALIDATION
-    )
+    _draw_part(ax, strip, history, unseen, history.validation_loss, history.validation_accuracy, palette.VALIDATION)
     if history.best_epoch and history.best_epoch < history.epochs:
         for axes in filter(None, (ax, strip)):
             label = f"kept: epoch {history.best_epoch:,}"
@@ -62,6 +61,13 @@ def plot_loss(
     keep_on_page(ax, strip)
     add_legend(ax)
     return ax
+
+
+def _unseen_name(model: Model) -> str:
+    """A model's second curve is that of the rows it is scored on, unless early stopping chose by others."""
+    if model.history.best_epoch:
+        return "validation"
+    return "between the points" if model.source == "formula" else "held out"
 
 
 def _draw_part(

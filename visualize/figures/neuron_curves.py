@@ -15,6 +15,7 @@ from neuronet.errors import SettingError
 from visualize.figures import palette
 from visualize.figures.boundary import plane_inputs
 from visualize.figures.canvas import Box, Canvas
+from visualize.figures.layout import layer_title
 from visualize.figures.ranges import view_range
 from visualize.figures.style import SIGNED
 from visualize.figures.subject import Drawable, Subject, subject_of
@@ -83,7 +84,7 @@ def _draw_layer(canvas: Canvas, area: Box, layer: Layer, activations: Array) -> 
     count, is_curve = activations.shape[1], len(activations) == POINTS
     which = f"the first {count} of " * (count < len(layer))
     extent = f"from {number(low, 2)} to {number(high, 2)}"
-    heading = f"hidden {layer.index}: {which}{len(layer):,} {layer.activation.name}, {extent}"
+    heading = f"{layer_title(layer)}: {which}{len(layer):,} {layer.activation.name}, {extent}"
     canvas.text(canvas.width / 2, area.top + 14, shorten(heading, canvas.width, 10.5), 10.5)
     tiles = tile_boxes(
         Box(area.left, area.top + HEADING, area.right, area.bottom), count, 0.72 if is_curve else 1, largest=200

@@ -83,11 +83,8 @@ def _choose_columns(subject: Subject, findings: Sequence[Finding]) -> list[Colum
     history, has_data = subject.history, subject.train is not None
     source = subject.model if subject.model and subject.model.history is history else history
     loss = [Panel(partial(plot_loss, source), CHART, 1.0 if history.accuracy else 0.58)] if history.loss else []
-    confusion = (
-        [panel(plot_confusion, MATRIX, 1.0 if len(subject.classes) > 3 else 0.75)]
-        if has_data and subject.classes
-        else []
-    )
+    matrix_height = 1.0 if len(subject.classes) > 3 else 0.75
+    confusion = [panel(plot_confusion, MATRIX, matrix_height)] if has_data and subject.classes else []
     if subject.is_curve:
         return [Column(1, network), Column(1.1, [panel(plot_fit, CHART, title="Fit"), *loss])]
     if known_image_shape(subject):

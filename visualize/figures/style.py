@@ -16,7 +16,6 @@ from neuronet.core.arrays import Array
 from neuronet.errors import SettingError, shown
 from visualize.figures import palette
 from visualize.figures.text import LINE_HEIGHT, fit_names, literal, shorten, text_width
-from visualize.figures.ticks import log_axis as log_axis
 from visualize.figures.ticks import plain_axis
 
 TITLE_SIZE, LABEL_SIZE, SMALL_SIZE = 13.0, 11.0, 9.5

@@ -133,12 +133,12 @@ class Subject:
             return float(np.hypot.reduce(each) / np.sqrt(len(outputs)))
 
     def judged(self, picture: str) -> tuple[Samples, str]:
-        """The rows to judge the network by, and words for them such as '30 test rows'."""
+        """The rows to judge the network by, and words for them such as '30 held-out rows'."""
         rows = self.test or self.train
         if rows is None:
             reason = "a loaded model holds none" if self.model else "a network holds none"
             raise DataError(f"{picture} needs data, and {reason}. Pass the rows as X and y.")
-        return rows, counted(len(rows), "test row" if self.test else "row" if self.is_given else "training row")
+        return rows, counted(len(rows), "held-out row" if self.test else "row" if self.is_given else "training row")
 
     def require_classes(self, picture: str) -> Classes:
         if not self.class_target:

@@ -5,17 +5,17 @@ from collections.abc import Callable
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
 
 from neuronet.core.arrays import Array
 from neuronet.errors import DataError, SettingError, choose, shown
 from neuronet.sweeps import Sweep, SweepRun
 from visualize.figures import palette
-from visualize.figures.style import add_legend, chart_axes, log_axis, name_axes
+from visualize.figures.loss import LONG_RUN, epoch_axis
+from visualize.figures.style import add_legend, chart_axes, name_axes
+from visualize.figures.ticks import log_axis
 
 MOST_SETTINGS = len(palette.SERIES)
 MOST_POINTS = 1000
-LONG_RUN = 2000  # Epochs.
 CURVES = {"loss": "training loss", "validation_loss": "validation loss"}
 
 
@@ -32,14 +32,11 @@ def plot_sweep(sweep: Sweep, *, ax: Axes | None = None, curve: str = "loss") -> 
     ranked = sweep.ranked()
     drawn = sorted(ranked[:MOST_SETTINGS], key=lambda runs: runs[0].setting_index)
     longest = max((run.history.epochs for runs in drawn for run in runs), default=0)
-    spacing = np.geomspace if longest > LONG_RUN else np.linspace
+    spacing = np.geomspace if longest >= LONG_RUN else np.linspace
     handles = [_draw_setting(ax, runs, curve, palette.series_color(index), spacing) for index, runs in enumerate(drawn)]
 
     log_axis(ax.yaxis)
-    if longest > LONG_RUN:  # Most of the change comes early.
-        log_axis(ax.xaxis)
-    else:
-        ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+    epoch_axis(ax, max(1, longest), first=1)
     ceiling = 1e3 * min((np.asarray(line.get_ydata())[0] for line in ax.lines), default=np.inf)
     if ax.get_ylim()[1] > ceiling:  # A setting that blew up must not flatten the rest.
         ax.set_ylim(ax.dataLim.minposy / 2, ceiling)

@@ -12,6 +12,7 @@ from neuronet.core.neuron import Neuron
 from neuronet.errors import DataError
 from neuronet.training.history import History, Snapshot
 from visualize.figures import palette
+from visualize.figures.layout import layer_title
 from visualize.figures.loss import epoch_axis
 from visualize.figures.style import add_legend, chart_axes, keep_on_page, name_axes
 from visualize.figures.subject import Drawable, Subject, subject_of
@@ -73,13 +74,7 @@ def _layer_groups(subject: Subject) -> dict[str, Array]:
     layers, groups = subject.network.layers[1:], {}
     step = math.ceil(len(layers) / MAX_NAMED_LINES)
     for first, last in ((layers[start], layers[start : start + step][-1]) for start in range(0, len(layers), step)):
-        name = (
-            f"layers {first.index}–{last.index}"
-            if last is not first
-            else f"hidden {first.index}"
-            if first.next
-            else "output"
-        )
+        name = layer_title(first) if last is first else f"layers {first.index}–{last.index}"
         groups[name] = np.arange(first.block.start, last.block.stop)
     return groups
 

@@ -26,11 +26,11 @@ def legend_entries(view: View, neurons: list[Neuron], edges: list[Edge], largest
     }
     if largest:
         width = {"color": palette.MUTED, "linewidth": widest_line(edges), "solid_capstyle": "butt"}
-        entries[f"|{view.edge_meaning}| = {number(largest, 2)}"] = width
+        entries[f"|{view.words.on_edges}| = {number(largest, 2)}"] = width
     elif any(edge.value == 0 for edge in edges):
-        entries[f"{view.edge_meaning} = 0"] = {"color": palette.FAINT, "linewidth": 0.8}
+        entries[f"{view.words.on_edges} = 0"] = {"color": palette.FAINT, "linewidth": 0.8}
     if view.name != "weights" or any(neuron.layer.has_bias for neuron in neurons):
-        entries[view.neuron_meaning] = circle(tuple(tint(palette.POSITIVE, 0.45)[0]))
+        entries[view.words.on_neurons] = circle(tuple(tint(palette.POSITIVE, 0.45)[0]))
     if any(edge.frozen for edge in edges):
         entries["frozen weight"] = {"color": palette.INK, "linewidth": 1.2, "dashes": FROZEN_DASHES}
     if any(neuron.layer.has_bias and neuron.is_frozen("bias") for neuron in neurons):

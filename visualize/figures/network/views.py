@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,12 +13,19 @@ from neuronet.network import Network
 from visualize.figures.layout import Column
 from visualize.figures.subject import Subject
 
-# The title, what the edges show, what the neurons show, and the symbol for that.
+
+class Words(NamedTuple):
+    title: str
+    on_edges: str
+    on_neurons: str
+    symbol: str  # For what is on the neurons.
+
+
 WORDS = {
-    "weights": ("Weights and biases", "weight", "bias", "b"),
-    "activations": ("Activations", "weight", "activation", "a"),
-    "deltas": ("Deltas and weights", "weight", "δ = ∂loss/∂z", "δ"),
-    "gradients": ("Deltas and gradients", "∂loss/∂w", "δ = ∂loss/∂z", "δ"),
+    "weights": Words("Weights and biases", "weight", "bias", "b"),
+    "activations": Words("Activations", "weight", "activation", "a"),
+    "deltas": Words("Deltas and weights", "weight", "δ = ∂loss/∂z", "δ"),
+    "gradients": Words("Deltas and gradients", "∂loss/∂w", "δ = ∂loss/∂z", "δ"),
 }
 
 
@@ -29,30 +36,23 @@ class View:
     known: Collection[str] | None = None  # The neurons that have a value yet; None for all.
 
     @property
+    def words(self) -> Words:
+        return WORDS[self.name]
+
+    @property
     def title(self) -> str:
-        return (
-            f"{WORDS[self.name][0]} of network {self.network.shape}"
-            if len(self.network.layers) <= 6
-            else WORDS[self.name][0]
-        )
-
-    @property
-    def edge_meaning(self) -> str:
-        return WORDS[self.name][1]
-
-    @property
-    def neuron_meaning(self) -> str:
-        return WORDS[self.name][2]
+        title = self.words.title
+        return f"{title} of network {self.network.shape}" if len(self.network.layers) <= 6 else title
 
     @property
     def shows_deltas(self) -> bool:
-        return WORDS[self.name][3] == "δ"
+        return self.words.symbol == "δ"
 
     def is_known(self, neuron: Neuron) -> bool:
         return self.known is None or neuron.name in self.known
 
     def symbol(self, neuron: Neuron) -> str:
-        return WORDS[self.name][3] if neuron.inputs else "a"
+        return self.words.symbol if neuron.inputs else "a"
 
     def neuron_value(self, neuron: Neuron) -> float | None:
         """An input has no bias or delta. Beside the gradients it shows its activation, a factor of theirs."""
