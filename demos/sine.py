@@ -26,11 +26,12 @@ def main(out: Path = Path(__file__).parent / "output") -> dict[str, Any]:
     pyplot.savefig(out / "sine-batches.png")
 
     nets = [Network([4, 8, 1], activation="tanh", output_activation="tanh", seed=seed) for seed in range(5)]
-    for net in nets:  # This rate and momentum were chosen on the last 100 of the training rows.
+    for net in nets:  # These settings were chosen on the last 100 of the training rows.
+        net.biases[0][:] = np.linspace(-1, 1, 8)  # From zero biases, every neuron starts by bending at one place.
         net.fit(X, y, epochs=10_000, batch_size=100, optimizer=SGD(0.3, momentum=0.9))
     middle = sorted(nets, key=lambda net: net.evaluate(X, y)["loss"])[2]
     training, test = middle.evaluate(X, y)["loss"] * len(X), middle.evaluate(X_test, y_test)["loss"] * len(X_test)
-    print("\nBetter settings, a rate of 0.3 with momentum 0.9. The median of five seeds has")
+    print("\nBetter settings, spread biases and a rate of 0.3 with momentum 0.9. The median of five seeds has")
     print(f"a sum of {training:.3f} on the 400 training points, and {test:.3f} on the 100 test points.")
     plot_predictions(middle, X_test, y_test)
     pyplot.savefig(out / "sine-predictions.png")
