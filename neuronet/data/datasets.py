@@ -9,18 +9,7 @@ from neuronet.data.idx import read_idx
 from neuronet.data.toys import TOY_SETS, circles, clouds, moons, spirals, xor
 from neuronet.errors import choose
 
-__all__ = [
-    "LETTERS",
-    "TOY_SETS",
-    "circles",
-    "clouds",
-    "letters",
-    "mnist",
-    "moons",
-    "read_idx",
-    "spirals",
-    "xor",
-]
+__all__ = ["LETTERS", "TOY_SETS", "circles", "clouds", "letters", "mnist", "moons", "read_idx", "spirals", "xor"]
 
 LETTERS = string.ascii_uppercase
 
@@ -45,12 +34,7 @@ def mnist(*, dtype: str = "float64", address: str = MNIST_ADDRESS) -> Split:
     A row is 28 × 28 pixels in [0, 1]. By LeCun and Cortes, CC BY-SA 3.0. `address` can name a mirror.
     """
     images, labels, test_images, test_labels = map(read_idx, fetch("mnist", address, MNIST_FILES))
-    return (
-        _rows(images, 255, dtype),
-        labels.astype(int),
-        _rows(test_images, 255, dtype),
-        test_labels.astype(int),
-    )
+    return _rows(images, 255, dtype), labels.astype(int), _rows(test_images, 255, dtype), test_labels.astype(int)
 
 
 def letters(*, dtype: str = "float64", address: str = LETTERS_ADDRESS) -> Split:

@@ -83,7 +83,7 @@ class Sweep:
         return [
             run.cells
             | {"seed": run.seed, "status": run.status, "epochs_trained": run.history.epochs}
-            | {f"final_{name}" if name == "loss" else name: run.scores.get(name, math.nan) for name in names}
+            | {_heading(name): run.scores.get(name, math.nan) for name in names}
             | {"stop_reason": run.history.stop_reason if run.status != "failed" else "", "message": run.message}
             for run in self.runs
         ]
@@ -117,16 +117,7 @@ class Sweep:
         score, groups = self.score_name, self.by_setting()
         medians = list(dict.fromkeys(["loss", score]))
         names = list(self.runs[0].setting) if self.runs else []
-        rows = [
-            [
-                *names,
-                "finished",
-                "epochs_trained",
-                *("final_loss" if name == "loss" else name for name in medians),
-                "range",
-                "",
-            ]
-        ]
+        rows = [[*names, "finished", "epochs_trained", *map(_heading, medians), "range", ""]]
         best = self.best if len(groups) > 1 else None
         for runs in groups:
             scores = [run.scores[score] for run in runs if score in run.scores]
@@ -161,6 +152,10 @@ def _loss_at(run: SweepRun, epoch: int) -> float:
     if epoch <= len(losses):
         return losses[epoch - 1]
     return losses[-1] if losses and run.status == "finished" else math.inf
+
+
+def _heading(score: str) -> str:
+    return "final_loss" if score == "loss" else score
 
 
 def _frame(rows: Iterable[dict[str, Any]]) -> pd.DataFrame:

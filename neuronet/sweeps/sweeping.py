@@ -51,7 +51,7 @@ def sweep(
     """Train once for every combination of the grid's values and every seed.
 
     `sweep(source, grid=…)` takes a formula, a table or a data set's name, with the options of `fit_formula` and
-    `fit_table`. Runs are scored on validation rows cut from the training rows; the test rows stay unseen.
+    `fit_table`. Runs are scored on validation rows cut from the training rows; the held-out rows stay unseen.
 
     `sweep(X, y, grid=…)` trains plain Networks without scaling. It takes the same options for the network and
     its training, and also `output_activation`, `shuffle` and `validation=(X, y)`.

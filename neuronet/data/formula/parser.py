@@ -23,8 +23,7 @@ class Parser:
 
     def parse(self) -> Node:
         tree = self.comparison()
-        if self.next.kind == ",":
-            raise self.error("a comma is out of place. Write decimals with a point, as in 0.5x.")
+        self.refuse_comma()
         if self.next.kind != "end":
             raise self.error(f"{self.next.kind!r} is out of place. Remove it, or add what it belongs to.")
         return tree
@@ -88,8 +87,7 @@ class Parser:
         inside = [self.comparison()]
         while several and self.skip(","):
             inside.append(self.comparison())
-        if self.next.kind == ",":
-            raise self.error("a comma is out of place. Write decimals with a point, as in 0.5x.")
+        self.refuse_comma()
         if not self.skip(self.closers.pop()):
             raise mistake(self.text, opener.at, f"this is never closed. Add {_CLOSERS[opener.kind]!r}.")
         return inside
@@ -143,6 +141,10 @@ class Parser:
         if kind == "|":
             return self.closers[-1] != "|"
         return kind in _LEAVES or kind in _CALLS or kind in _CLOSERS
+
+    def refuse_comma(self) -> None:
+        if self.next.kind == ",":
+            raise self.error("a comma is out of place. Write decimals with a point, as in 0.5x.")
 
     def node(self, name: str, *operands: Node) -> Node:
         tree = Node(name, operands)
