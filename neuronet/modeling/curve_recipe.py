@@ -57,7 +57,7 @@ def train(problem: Problem, settings: Settings) -> tuple[Network, History]:
 
 def notes(problem: Problem, history: History) -> list[str]:
     """What the user should know to read the loss curve."""
-    if history.optimizer.startswith("Levenberg") and history.batch_size < len(problem.train.inputs):
+    if history.optimizer_name == "lm" and history.batch_size < len(problem.train.inputs):
         return [f"Trained on the means of {history.batch_size:,} groups of neighbouring points; scored on every point."]
     return []
 

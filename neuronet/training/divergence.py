@@ -24,5 +24,5 @@ def likely_cause(graph: NeuronGraph, samples: Samples, optimizer: Optimizer) -> 
                 "or too high a learning rate. Check the function and its derivative, or lower the rate."
             )
     if rate:
-        return f"The likely cause is too high a learning rate: try {rate / 10:g} instead of {rate:g}."
+        return f"The likely cause is too high a learning rate: try one ten or a hundred times below {rate:g}."
     return "The likely cause is very large weights. Start again from new ones."

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from neuronet.core.arrays import Array
+from neuronet.training.optimizers import Optimizer
 
 StopReason = Literal["epochs", "target_loss", "early_stopping", "converged", "callback", "interrupted", "diverged"]
 MAX_SNAPSHOTS = 128
@@ -30,7 +31,10 @@ class History:
     stop_reason: StopReason = "epochs"
     best_epoch: int | None = None  # The epoch, counted from 1, whose weights early stopping restored.
     loss_name: str = ""
-    optimizer: str = ""
+    optimizer: str = ""  # For people: the optimizer as it would be typed.
+    optimizer_name: str = ""  # "sgd", "adam", "rmsprop" or "lm"
+    optimizer_settings: dict[str, float | bool] = field(default_factory=dict)  # Its keywords, but for the schedule.
+    schedule: str = "constant"  # Or "linear", "step", "cosine", or "own" for any other function.
     learning_rate: float | None = None
     l2: float = 0.0
     batch_size: int = 0
@@ -40,6 +44,21 @@ class History:
     @property
     def epochs(self) -> int:
         return len(self.loss)
+
+    @property
+    def kept_epoch(self) -> int:
+        """The epoch whose weights the network has: the last, unless early stopping went back."""
+        return self.best_epoch or self.epochs
+
+    def note_optimizer(self, optimizer: Optimizer) -> None:
+        self.optimizer, self.optimizer_name = repr(optimizer), optimizer.name
+        settings = optimizer.settings()
+        schedule = settings.pop("schedule", None)
+        self.schedule = "constant" if schedule is None else getattr(schedule, "name", "own")
+        self.optimizer_settings = {
+            name: value if isinstance(value, bool) else float(value) for name, value in settings.items()
+        }
+        self.learning_rate = self.optimizer_settings.get("learning_rate")
 
     def snapshots_due(self, until: int) -> Iterator[int]:
         """The epochs up to `until` to keep next: close together early on, when the weights move most."""

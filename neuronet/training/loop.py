@@ -67,8 +67,8 @@ class Run:
         self.interrupt = Interrupt()
         self.reported = time.perf_counter()
         self.history.loss_name, self.history.engine = self.graph.loss.name, self.backend.name
-        self.history.optimizer, self.history.batch_size = repr(self.optimizer), self.plan.batch_size
-        self.history.learning_rate, self.history.l2 = getattr(self.optimizer, "learning_rate", None), self.plan.l2
+        self.history.batch_size, self.history.l2 = self.plan.batch_size, self.plan.l2
+        self.history.note_optimizer(self.optimizer)
 
     def train(self) -> History:
         history, started = self.history, time.perf_counter()

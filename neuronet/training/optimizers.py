@@ -57,13 +57,16 @@ class Optimizer:
             self._states[network] = OptimizerState(np.zeros_like(values), np.zeros_like(values))
         return self._states[network]
 
-    def __repr__(self) -> str:
-        settings = [
-            f"{setting.name}={getattr(self, setting.name)!r}"
+    def settings(self) -> dict[str, Any]:
+        """The keywords that make this optimizer: the rate, and whatever differs from its default."""
+        return {
+            setting.name: getattr(self, setting.name)
             for setting in fields(self)
             if setting.init and (not setting.kw_only or getattr(self, setting.name) != setting.default)
-        ]
-        return f"{type(self).__name__}({', '.join(settings)})"
+        }
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in self.settings().items())})"
 
 
 @dataclass(repr=False)

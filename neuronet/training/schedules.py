@@ -22,12 +22,16 @@ class _Decay:
 class LinearDecay(_Decay):
     """From 1 to `final` in a straight line over `epochs`."""
 
+    name = "linear"
+
     def __call__(self, epoch: int) -> float:
         return self.final + (1 - self.final) * max(self.epochs - epoch, 0) / self.epochs
 
 
 class CosineDecay(_Decay):
     """From 1 to `final` along half a cosine wave over `epochs`."""
+
+    name = "cosine"
 
     def __call__(self, epoch: int) -> float:
         return self.final + (1 - self.final) * (1 + math.cos(math.pi * min(epoch / self.epochs, 1))) / 2
@@ -37,6 +41,7 @@ class CosineDecay(_Decay):
 class StepDecay:
     """Multiplies the rate by `factor` after every `every` epochs."""
 
+    name = "step"
     every: int
     factor: float = 0.5
 
