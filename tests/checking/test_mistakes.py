@@ -132,14 +132,28 @@ def piling(keep):
     return step
 
 
-def with_one_list_for_all_neurons(weights, biases, X, Y, rate):
-    shared = []
-    for row in itertools.chain(*weights):
-        shared[: len(row)] = row
-    tied = [np.tile(shared[: matrix.shape[1]], (len(matrix), 1)) for matrix in weights]
-    for row in itertools.chain(*gradients(tied, biases, X, Y)[0]):
-        shared[: len(row)] = shared[: len(row)] - rate * row
-    return [[shared[: matrix.shape[1]]] * len(matrix) for matrix in weights], biases
+def with_one_list_for_all_neurons(fill):
+    def step(weights, biases, X, Y, rate):
+        shared = []
+        for row in itertools.chain(*weights):
+            fill(shared, row)
+        tied = [np.tile(shared[: matrix.shape[1]], (len(matrix), 1)) for matrix in weights]
+        of_weights, of_biases = gradients(tied, biases, X, Y)
+        for row in itertools.chain(*of_weights):
+            shared[: len(row)] = shared[: len(row)] - rate * row
+        new_biases = [bias - rate * gradient for bias, gradient in zip(biases, of_biases, strict=True)]
+        return [[shared[: matrix.shape[1]]] * len(matrix) for matrix in weights], new_biases
+
+    return step
+
+
+def overwrite(shared, row):
+    shared[: len(row)] = row
+
+
+def test_equal_rows_alone_are_a_clue_and_not_a_verdict():
+    report = check_backprop(stepping(lambda w, g, rate, n: [w.sum(axis=0) ** 2] * len(w), descend))
+    assert not report.ok and report.mistakes == [] and "come back with the same weights" in str(report)
 
 
 SPELLINGS = {
@@ -152,7 +166,8 @@ SPELLINGS = {
     "sums kept": ("gradients_not_reset", piling(lambda samples: 1)),
     "sums kept and divided in place": ("gradients_not_reset", piling(lambda samples: 1 / samples)),
     "last row kept": ("shared_weights", stepping(lambda w, g, r, n: [(w - r * g)[-1]] * len(w), descend)),
-    "one list for the network": ("shared_weights", with_one_list_for_all_neurons),
+    "one list for the network, overwritten": ("shared_weights", with_one_list_for_all_neurons(overwrite)),
+    "one list for the network, appended to": ("shared_weights", with_one_list_for_all_neurons(list.extend)),
 }
 
 

@@ -17,10 +17,13 @@ from neuronet.debugging.checking.session import Session
 from neuronet.errors import SettingError
 
 FIXED = "If the architecture is fixed, give its sizes."
+CALL = "It is called as step(weights, biases, X, Y, learning_rate)."
+PROTOCOL = "The starters of neuronet check --template show how to read and print the numbers."
 # A kind of probe, how to tell it, and what trouble on that kind alone points to.
 KINDS: list[tuple[str, Callable[[Probe], bool], str]] = [
     ("several samples", lambda probe: probe.samples > 1,
-     "Look at the sum over the batch. Code that updates after each sample needs the option batch=False."),
+     "Look at the sum over the batch, and for flat targets against a column of outputs. "
+     "Code that updates after each sample needs the option batch=False (--no-batch)."),
     ("one sample", lambda probe: probe.samples == 1, "Look for a squeeze that drops the batch axis."),
     ("two hidden layers", lambda probe: len(probe.sizes) == 4, f"Look at the loop over the layers. {FIXED}"),
     ("one hidden layer", lambda probe: len(probe.sizes) == 3, FIXED),
@@ -47,11 +50,11 @@ def _where_it_fails(session: Session) -> str:
     worked = [series[-1].probe for series in session.series if len(series) > 1]
     if not failed:
         return ""
+    if not worked and session.claim.sizes and isinstance(session.runner, Function):
+        return f"It fails on every probe. {CALL} If the matrices do not fit, look for a missing or extra transpose."
     if not worked:
-        how = "The starters of neuronet check --template show how to read and print the numbers."
-        if isinstance(session.runner, Function):
-            how = "It is called as step(weights, biases, X, Y, learning_rate)."
-        return f"It fails on every probe. {how} {FIXED}"
+        how = CALL if isinstance(session.runner, Function) else PROTOCOL
+        return f"It fails on every probe. {how}" + f" {FIXED}" * (session.claim.sizes is None)
     if session.claim.sizes is None and len({probe.sizes for probe in worked}) == 1:
         return f"It works at one size only. {FIXED} Otherwise look for arrays that are kept from an earlier call."
     kinds = [kind for kind in KINDS if all(map(kind[1], failed)) and not all(map(kind[1], worked))]
@@ -65,6 +68,8 @@ def _how_it_is_wrong(session: Session) -> str:
     calls = [call for series in session.series for call in series]
     if not any(call.step(layer, WEIGHTS).size.any() for call in calls for layer in range(len(call.probe.weights))):
         return "No weight moved. Return the new weights and biases, or change the given arrays in place."
+    if all((matrix == matrix[0]).all() for call in calls for matrix in call.answer.weights):
+        return "All neurons of a layer come back with the same weights. Look for a list or an array that they share."
     repeats = [(series[0], series[2]) for series in session.series if len(series) == 3]
     if any(not np.allclose(first.answer.weights[-1], again.answer.weights[-1], 1e-4, 1e-5) for first, again in repeats):
         return "The same call gave different answers. Switch off momentum, dropout and decay for the check."

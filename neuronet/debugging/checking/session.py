@@ -12,8 +12,9 @@ from neuronet.debugging.checking.answers import Failure, Form, Runner
 from neuronet.debugging.checking.claim import Claim, Convention
 from neuronet.debugging.checking.mistakes import MISTAKES
 from neuronet.debugging.checking.observations import Call, Series, right_conventions
+from neuronet.debugging.checking.one_list import explain_by_one_list
 from neuronet.debugging.checking.probes import Probe, large_probes, ordinary_probes
-from neuronet.debugging.checking.search import Explanation, Fault, explain
+from neuronet.debugging.checking.search import Explanation, explain
 
 SMALL = 2000  # Up to this many parameters, there is time to look for clues.
 SLOPE_MISTAKES = {
@@ -103,32 +104,20 @@ class Session:
             return None
         if self.right_conventions:
             return Explanation(frozenset(), frozenset(self.right_conventions))
-        return explain(self.claim, self.series) or self._transposed_on_squares() or self._tied_rows()
+        found = explain(self.claim, self.series) or explain_by_one_list(self.claim, self.series)
+        return found or self._transposed_on_squares()
 
     def _transposed_on_squares(self) -> Explanation | None:
         """A transposed matrix does not fit other layers. What code gives there, if not a crash, is arbitrary."""
         squares = [series for series in self.series if len(set(series[0].probe.sizes)) == 1]
         found = explain(self.claim, squares) if len(squares) < len(self.series) else None
-        return found if found and found.codes & {"missing_transpose", "transposed_gradient"} else None
-
-    def _tied_rows(self) -> Explanation | None:
-        """A list that is shared beyond one layer holds a jumble, but still every neuron comes back with the same."""
-        calls = [call for series in self.series for call in series]
-        faults = frozenset(
-            Fault("shared_weights", layer, len(call.probe.weights))
-            for call in calls
-            for layer, matrix in enumerate(call.answer.weights)
-            if len(matrix) > 1 and (matrix == matrix[0]).all() and np.ptp(matrix) > 0
-        )
-        wide_layers = {
-            (layer, len(call.probe.weights))
-            for call in calls
-            for layer, matrix in enumerate(call.answer.weights)
-            if min(matrix.shape) > 1
-        }
-        if not faults or len(faults) < len(wide_layers):
+        if not found or not found.codes & {"missing_transpose", "transposed_gradient"}:
             return None
-        return Explanation(faults, frozenset(self.claim.conventions))
+        self.remarks.append(
+            "This reproduces every number on square layers. A transposed matrix does not fit the others, and what "
+            "the code gives there is not explained. Check again after the fix."
+        )
+        return found
 
     @property
     def mistakes(self) -> list[str]:

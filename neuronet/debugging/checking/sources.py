@@ -47,7 +47,7 @@ def load_function(target: str, timeout: float | None) -> Callable[..., Any]:
     if not callable(function):
         own = [key for key, value in names.items() if inspect.isfunction(value) and value.__module__ == "checked_file"]
         raise SettingError(
-            f"{quoted} has no function {shown(name)}. It has: {shown(', '.join(own) or 'none', 200)}. "
+            f"{quoted} has no function {shown(name)}. It has: {', '.join(map(shown, own[:10])) or 'none'}. "
             "Name the training step, as in FILE.py:FUNCTION."
         )
     return function
