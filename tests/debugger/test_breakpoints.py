@@ -83,6 +83,16 @@ def test_a_breakpoint_that_makes_no_sense_is_refused(where, words):
     assert not debugger.breakpoints
 
 
+def test_a_divergence_that_stays_finite_is_found_too():
+    net = Network.from_weights([[[0.0]]], [[0.0]])
+    debugger = Debugger(net, [1.0], [1.0], optimizer=SGD(1.0))  # The error starts at 1, and triples at each update.
+    culprit = debugger.find_divergence(epochs=30)
+    assert (culprit.phase, culprit.epoch, culprit.value) == ("loss", 14, 9.0**13)  # The first power over 1e12.
+    assert "has grown" in debugger.divergence and str(debugger.step()) == str(culprit)
+    debugger.restart()
+    assert debugger.find_divergence(epochs=13) is None
+
+
 def test_a_slow_divergence_shows_first_in_the_sum_of_the_epochs_losses():
     debugger = Debugger(Network([1, 1]), np.ones(20), np.ones(20), optimizer=SGD(1.0), batch_size=None)
     culprit = debugger.find_divergence()

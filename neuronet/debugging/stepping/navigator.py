@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Literal
 
+import numpy as np
+
 from neuronet.core.arrays import counted
 from neuronet.debugging.stepping.breakpoints import Breakpoint
 from neuronet.debugging.stepping.program import UNITS, Position
@@ -14,6 +16,7 @@ from neuronet.errors import OrderError, SettingError, TrainingDiverged, choose, 
 from neuronet.training import setup
 from neuronet.training.divergence import likely_cause
 from neuronet.training.interrupts import deferred_interrupt
+from neuronet.training.loop import BLOW_UP
 from neuronet.training.optimizers import GradientOptimizer
 
 StopReason = Literal["breakpoint", "until", "limit", "interrupted", "diverged"]
@@ -30,6 +33,7 @@ class Navigator:
         self.breakpoints: list[Breakpoint] = []
         self.hit: Breakpoint | None = None  # The one that ended the last run.
         self.stop_reason: StopReason = "limit"
+        self.divergence = ""  # What find_divergence last found, in words.
 
     @property
     def position(self) -> Position:
@@ -104,14 +108,36 @@ class Navigator:
         return self.current
 
     def find_divergence(self, *, epochs: int = 10_000) -> Step | None:
-        """Train until just before the first step that is not finite, and give that step; None if there is none."""
+        """Train until just before the run goes wrong, and give the step that does; None if there is none.
+
+        That is the first step that is not finite or, if the run ends with a huge loss, the first such loss.
+        """
+        self.divergence, start = "", self.position
         try:
             self.train(epochs)
-        except TrainingDiverged:
+            self._check_final_loss(start)
+        except TrainingDiverged as error:
+            self.divergence = str(error)
             step = self._step("neuron")
             self._back("neuron")
             return step
         return None
+
+    def _check_final_loss(self, since: Position) -> None:
+        """As in `fit`, a run may diverge and stay finite. The targets give the scale if its start is lost."""
+        curve, targets = self._trainer.curve, self._trainer.samples.targets
+        losses = {e: loss for e, loss in zip(curve.epochs, curve.loss, strict=True) if e < self.position.epoch}
+        if self.stop_reason == "interrupted" or not losses:
+            return
+        limit = BLOW_UP * max(1, min(curve.loss[0], 1 if targets is None else np.mean(np.square(targets, dtype=float))))
+        if losses[max(losses)] <= limit:
+            return
+        last_good = max((epoch for epoch, loss in losses.items() if loss <= limit), default=0)
+        end = self.position
+        self._timeline.seek(max(since, Position(last_good + 1)))
+        while (step := self._step("neuron")) and self.position < end:
+            if step.phase == "loss" and step.value > limit:
+                raise self._stop_before(step, f"has grown to {step.value:.3g}")
 
     def _begin(self) -> None:
         self.hit, self.stop_reason = None, "limit"
@@ -220,13 +246,17 @@ class Navigator:
         while (step := self._step("neuron")) and step.is_finite and self.position < last:
             pass
         assert step is not None
+        return self._stop_before(step, "is about to overflow" if step.is_finite else "is not finite")
+
+    def _stop_before(self, step: Step, symptom: str) -> TrainingDiverged:
+        """Undo this step, which is the one just done, and describe it."""
+        trainer = self._trainer
         self._back("neuron")
-        timeline.forget_after(self.position)
+        self._timeline.forget_after(self.position)
         self.stop_reason = "diverged"
         where = f"the {step.phase} step of {step.neuron.name}" if step.neuron else "the loss"
         return TrainingDiverged(
-            f"Training diverged in epoch {step.epoch:,}, sample {step.sample:,}: {where} "
-            f"{'is about to overflow' if step.is_finite else 'is not finite'}. "
+            f"Training diverged in epoch {step.epoch:,}, sample {step.sample:,}: {where} {symptom}. "
             f"{likely_cause(trainer.network, trainer.samples, trainer.optimizer)} "
             "The debugger stands just before that step.",
             step.epoch,

@@ -89,7 +89,7 @@ def restore(trainer: Trainer, saved: State) -> None:
     state.steps, state.epochs = facts.optimizer_counts
     network.chosen_loss, network.seed, network.epochs_trained = facts.loss, facts.seed, facts.epochs_trained
     network.last_input, network.last_target = (row and np.frombuffer(row).copy() for row in facts.last_sample)  # type: ignore[assignment]
-    network._forward_state = b""  # The restored pass may be unfinished, so net.backward must not build on it.
+    network.forget_forward_pass()
     for layer, activation in zip(network.layers[1:], facts.activations, strict=True):
         layer.activation = activation
     caches, offset = np.empty((len(trainer.neurons), 4)), 0

@@ -159,7 +159,7 @@ class Trainer:
         self.network.parameters.gradients[:] = 0
         set_dropout(self.network, self.plan.dropout, self.position.sample - 1)
         self.network.set_input(self.samples.inputs[self.row])
-        self.network._forward_state = b""  # The pass is unfinished, so net.backward must not build on it.
+        self.network.forget_forward_pass()
 
     def _forward(self, neuron: Neuron, explain: bool) -> Working | None:
         if not neuron.layer.activation.needs_whole_layer:

@@ -14,7 +14,7 @@ COMMANDS = {
     "goto": [("goto EPOCH [SAMPLE]", "jump to just before it; both count from 1")],
     "continue": [("c, continue [EPOCHS]", "run to a breakpoint; Ctrl-C pauses")],
     "until": [("until WHERE", "run to a breakpoint that is used once")],
-    "diverge": [("diverge [EPOCHS]", "run to just before a number that is not finite")],
+    "diverge": [("diverge [EPOCHS]", "run to just before a number blows up")],
     "restart": [("restart", "return to the first weights and settings")],
     "break": [
         ("b, break WHERE", "a neuron, a phase, epoch N, nan, or if CONDITION:"),

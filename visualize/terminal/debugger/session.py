@@ -92,10 +92,8 @@ class Session:
         return self._moved()
 
     def do_diverge(self, text: str) -> Reply:
-        try:
-            self.debugger.train(words.count(text) if text else self.epochs)
-        except TrainingDiverged as error:
-            return Reply(f"{error} Step to see it.", moved=True)
+        if self.debugger.find_divergence(epochs=words.count(text) if text else self.epochs):
+            return Reply(f"{self.debugger.divergence} Step to see it.", moved=True)
         return Reply(f"Every number is still finite at {self.debugger.position}.", moved=True)
 
     def do_restart(self, text: str) -> Reply:
