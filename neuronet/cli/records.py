@@ -31,7 +31,7 @@ def model_record(opened: Network | Model) -> dict[str, Any]:
         **record,
         "training": {
             **{name: getattr(history, name) for name in ("optimizer", "batch_size", "epochs", "stop_reason")},
-            "final_loss": history.loss[(history.best_epoch or 0) - 1] if history.loss else None,
+            "final_loss": history.loss[history.kept_epoch - 1] if history.loss else None,
         },
         "metrics": {name: round(value) if name.endswith("_rows") else value for name, value in opened.metrics.items()},
         "notes": opened.notes,

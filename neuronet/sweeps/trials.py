@@ -100,7 +100,7 @@ def run_trial(trainer: ModelTrainer | NetworkTrainer, trial: Trial) -> SweepRun:
         run.status, run.message = "failed", str(error)
     else:
         history = run.history
-        run.scores = ({"loss": history.loss[(history.best_epoch or 0) - 1]} if history.loss else {}) | scores
+        run.scores = ({"loss": history.loss[history.kept_epoch - 1]} if history.loss else {}) | scores
     run.history.snapshots.clear()
     return run
 

@@ -48,6 +48,20 @@ def test_words_that_start_with_a_minus_are_values(cli, words):
     assert (encoding.inputs[0].low, encoding.inputs[0].high, encoding.targets[0].low) == (-2, 2, -4)
 
 
+@pytest.mark.parametrize("domain", ["-1,1", "2000.01,2000.02"])
+def test_the_suggested_prediction_lies_in_the_training_range(cli, domain):
+    suggestion = cli("fit", "x^2", "--range", domain, *QUICK).out.splitlines()[-1]
+    result = cli(*suggestion.removeprefix("Next: neuronet ").split())
+    assert (result.status, result.err) == (0, "")
+
+
+def test_a_curve_over_dates_is_predicted_for_a_typed_date(cli):
+    Path("days.csv").write_text("day,level\n" + "".join(f"2024-03-{day:02},{2 * day}\n" for day in range(1, 31)))
+    suggestion = cli("fit", "days.csv", "--hidden", 3, "--report", "none", "--out", "run").out.splitlines()[-1]
+    assert cli(*suggestion.removeprefix("Next: neuronet ").split()).status == 0
+    assert cli("predict", "run", "2024-03-15", "--json").json["predictions"] == pytest.approx([30], abs=0.1)
+
+
 def test_each_run_gets_a_new_folder(cli):
     paths = [cli("fit", "x", *QUICK, "--json").json["files"]["model"] for _ in range(2)]
     assert len(set(paths)) == 2 and all(Path(path).is_file() for path in paths)
@@ -82,6 +96,8 @@ def test_the_destination_is_checked_before_training(cli, monkeypatch):
         (["x", "--target", "y"], "--target"),
         (["x", "--report", "bmp"], "svg"),
         (["x", "--out", "~no-such-user/run"], "Cannot write"),
+        (["y", "=", "x^2"], "in quotes"),
+        (["x", "--out", "model.json"], "takes a folder"),
         (["x", "--epochs"], "requires"),
         (["x", "--epoks", "3"], "epochs"),
     ],
@@ -137,3 +153,8 @@ def test_a_toy_set_gets_a_report_and_an_animation(cli):
     assert "<svg" in Path(result.json["files"]["report"]).read_text(encoding="utf-8")
     with Image.open(result.json["files"]["gif"]) as animation:
         assert animation.n_frames > 1
+
+
+def test_classes_can_be_learned_with_a_squared_error(cli):
+    result = cli("fit", "clouds", "--loss", "mse", "--epochs", 20, "--l2", 0, "--json")
+    assert result.status == 0 and result.json["metrics"]["test_accuracy"] > 0.9

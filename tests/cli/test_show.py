@@ -17,6 +17,7 @@ def test_a_model_is_described_diagnosed_and_reported(cli):
     fit_formula("x^2", activation="linear", optimizer="sgd", epochs=50).save("model.json")
     result = cli("show", "model.json")
     assert result.status == 0 and "1-15-15-1" in result.out and "no_nonlinearity" in result.out
+    assert "SGD, learning rate 0.01, cosine schedule, batches of 1" in result.out
     assert Path("runs/001-x2/report.png").stat().st_size > 10_000
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from neuronet.core.arrays import counted
 from visualize.figures.subject import Subject
 from visualize.figures.text import listed, number, one_line, percent
+from visualize.words import METHODS
 
 STOPS = {"interrupted": ", interrupted", "diverged": ", diverged", "early_stopping": ", stopped early"}
 
@@ -16,8 +17,7 @@ def describe(subject: Subject) -> str:
     shape = network.shape if len(network.layers) <= 7 else counted(len(network.layers), "layer")
     parts = [shape, listed(list(functions), 3), counted(network.parameter_count, "parameter")]
     if history.loss:
-        name = history.optimizer.partition("(")[0].replace("LevenbergMarquardt", "Levenberg–Marquardt")
-        method = f"{name}, " if name else ""
+        method = f"{METHODS[history.optimizer_name]}, " if history.optimizer_name else ""
         parts.append(f"{method}{counted(history.epochs, 'epoch')}{STOPS.get(history.stop_reason, '')}")
     return " · ".join(parts)
 

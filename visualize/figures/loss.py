@@ -52,10 +52,10 @@ def plot_loss(
         log_axis(ax.yaxis)
     _draw_part(ax, strip, history, "training", history.loss, history.accuracy, palette.TRAINING)
     _draw_part(ax, strip, history, unseen, history.validation_loss, history.validation_accuracy, palette.VALIDATION)
-    if history.best_epoch and history.best_epoch < history.epochs:
+    if history.kept_epoch < history.epochs:
         for axes in filter(None, (ax, strip)):
-            label = f"kept: epoch {history.best_epoch:,}"
-            axes.axvline(history.best_epoch, color=palette.MUTED, linewidth=1, linestyle="--", label=label)
+            label = f"kept: epoch {history.kept_epoch:,}"
+            axes.axvline(history.kept_epoch, color=palette.MUTED, linewidth=1, linestyle="--", label=label)
     if strip:
         _finish_accuracy(strip)
     keep_on_page(ax, strip)
@@ -76,7 +76,7 @@ def _draw_part(
     """The legend gives the scores of the epoch whose weights were kept."""
     if not losses:
         return
-    kept = (history.best_epoch or history.epochs) - history.epochs - 1  # Counted from the end.
+    kept = history.kept_epoch - history.epochs - 1  # Counted from the end.
     loss = losses[max(kept, -len(losses))]
     label = f"{name}: {number(loss if loss < LARGEST else np.inf)}"
     if strip and shares:

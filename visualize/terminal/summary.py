@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from neuronet.core.arrays import counted
 from neuronet.debugging.diagnosis import Finding
 from neuronet.modeling.model import Model
+from neuronet.training.history import History
+from visualize.words import METHODS
 
 SCORE_HEADINGS = {"accuracy": "accuracy", "rmse": "RMSE", "max_error": "largest error", "r2": "R²"}
 STOP_REASONS = {
@@ -56,13 +58,23 @@ def _network(model: Model) -> str:
 
 def _training(model: Model) -> str:
     history = model.history
-    if not history.optimizer:
+    if not history.optimizer_name:
         return ""
-    is_full_batch = history.optimizer.startswith("Levenberg")
-    method = "Levenberg–Marquardt" if is_full_batch else f"{history.optimizer}, batches of {history.batch_size:,}"
     time = f" in {history.seconds:.1f} s" if history.seconds else ""
     kept = f"; the weights are those of epoch {history.best_epoch:,}" if history.best_epoch else ""
-    return f"{method}\n{counted(history.epochs, 'epoch')}{time}{STOP_REASONS[history.stop_reason]}{kept}"
+    return f"{_method(history)}\n{counted(history.epochs, 'epoch')}{time}{STOP_REASONS[history.stop_reason]}{kept}"
+
+
+def _method(history: History) -> str:
+    """Such as "SGD, learning rate 0.01, momentum 0.9, cosine schedule, batches of 32"."""
+    parts = [METHODS[history.optimizer_name]]
+    if history.optimizer_name == "lm":
+        return parts[0]
+    for name, value in history.optimizer_settings.items():
+        parts.append(name.capitalize() if value is True else f"{name.replace('_', ' ')} {value:g}")
+    if history.schedule != "constant":
+        parts.append(f"{history.schedule} schedule")
+    return ", ".join([*parts, f"batches of {history.batch_size:,}"])
 
 
 def _score_tables(model: Model) -> list[str]:

@@ -63,8 +63,6 @@ def command(
     path = None if out is None or view == "none" else _picture_path(out, view, overwrite)
     subject = _with_data(opened, data, table) if view == "report" or data else opened
     findings = diagnose(subject) if isinstance(subject, Model) and subject.problem else []
-    if isinstance(opened, Network) and isinstance(subject, Model):
-        subject = as_classifier_if_one_hot(subject)
     if view != "none":
         title = opened.title if isinstance(opened, Model) else Path(model_file).name
         with run_folder(None if path is None else path.parent, title, [], overwrite) as folder:
@@ -143,7 +141,7 @@ def _with_data(opened: Network | Model, data: str | None, table: TableOptions) -
         model.image_shape = model.problem.image_shape or model.image_shape
     elif model.source == "table":
         note("Note: A model file holds no rows. To see the fit too, add --data TABLE.")
-    return model
+    return as_classifier_if_one_hot(model) if isinstance(opened, Network) else model
 
 
 def _scores_on_data(subject: Network | Model) -> dict[str, float]:
