@@ -50,7 +50,7 @@ def curves() -> None:
     wave = fit_formula("sin(3x)", domain=(-2, 2), noise=0.15, hidden=(6,))
     save(visualize.plot_fit(wave), "fit")
     save(visualize.plot_neuron_curves(wave), "neuron-curves")
-    slow = fit_formula("sin(3x)", domain=(-2, 2), hidden=(6,), optimizer="adam", epochs=300)
+    slow = fit_formula("sin(3x)", domain=(-2, 2), hidden=(6,), optimizer="adam", epochs=1000)
     save(visualize.plot_weight_history(slow), "weight-history")
     visualize.animate_training(slow, HERE / "training.gif", frames=16, seconds_per_frame=0.25)
 
