@@ -11,6 +11,7 @@ from neuronet.cli.options import SourceOptions, TableOptions, TrainingOptions
 from neuronet.cli.values import as_model, read_number, read_rows
 from neuronet.debugging.stepping import Debugger
 from neuronet.debugging.stepping.examples import han_kamber_pei, mazur
+from neuronet.debugging.targets import suited_targets
 from neuronet.errors import DataError, SettingError, shown, whole_number
 from neuronet.modeling.fitting import make_model, resolve_settings, start_network
 from neuronet.modeling.model import Model
@@ -85,7 +86,8 @@ def _session(
             return model_file.encode(subject)
         return dataclasses.replace(subject, history=History(), metrics={}).to_json()  # Both are out of date.
 
-    session = Session(Debugger(network_of(subject), *rows, **options), title, model_json)
+    debugger = Debugger(network_of(subject), rows.inputs, suited_targets(as_model(subject), rows.targets), **options)
+    session = Session(debugger, title, model_json)
     session.epochs = session.epochs if epochs is None else whole_number("--epochs", epochs)
     return session
 
@@ -102,14 +104,11 @@ def _continuing(settings: Settings, network: Network, defaults: dict[str, Any]) 
 
 def _last_settings(history: History, settings: Settings) -> dict[str, Any]:
     """How the model was trained, as far as its history tells and the user has not chosen otherwise."""
-    name = history.optimizer.partition("(")[0].lower()
+    name = history.optimizer_name
     if name not in ("sgd", "adam", "rmsprop") or settings.optimizer_name not in (None, name):
         return PLAIN
-    numbers = re.findall(
-        r"\b(learning_rate|bias_learning_rate|momentum)=(\d+(?:\.\d*)?(?:e[-+]?\d+)?)", history.optimizer
-    )
-    nesterov = {"nesterov": True} if "nesterov=True" in history.optimizer else {}
-    return {"optimizer": name, "batch_size": history.batch_size or 1, **{k: float(v) for k, v in numbers}, **nesterov}
+    kept = {key: value for key, value in history.optimizer_settings.items() if hasattr(settings, key)}
+    return {"optimizer": name, "batch_size": history.batch_size or 1, **kept}
 
 
 def _given_sample(model: Model, sample: str, target: list[str] | None) -> Rows:

@@ -124,6 +124,11 @@ def test_a_bare_network_takes_one_sample(debug):
     assert "(9 − 4)²" in last_reply(debug("s 2", "net.json", "--input", "1,2", "--target", "4"))
 
 
+def test_classes_with_a_squared_error(debug):
+    result = debug("until loss", "moons", "--loss", "mse")
+    assert result.status == 0 and "The loss is mse" in last_reply(result)
+
+
 def test_a_diverged_fit_opens_just_before_it_went_wrong(debug, cli):
     options = "--hidden", "none", "--optimizer", "sgd", "--lr", "1.5", "--batch-size", "full", "--schedule", "constant"
     assert cli("fit", "x^3", *options, "--out", "run").status == 1

@@ -105,6 +105,25 @@ def test_learning_rate_too_high(seed, kind, rate):
     assert learns(Network([1, 15, 15, 1], seed=seed), X, WAVE, epochs=100, batch_size=5, optimizer=kind(advised))
 
 
+def test_a_rate_that_is_only_somewhat_too_high(seed):
+    net = Network([1, 10, 1], seed=seed)
+    found = finding("learning_rate_too_high", net, X, WAVE, epochs=200, optimizer=SGD(0.18))
+    assert "0.018" in found.remedy and learns(net, X, WAVE, epochs=200, optimizer=SGD(0.018))
+
+
+def test_an_explosion_that_left_only_dead_neurons(seed):
+    net = Network([1, *[8] * 8, 1], activation="relu", seed=seed)
+    net.weights = [4 * matrix for matrix in net.weights]
+    assert finding("exploding_gradients", net, X, WAVE, epochs=50, optimizer=SGD(0.01))
+
+
+def test_a_penalty_that_is_too_strong(seed):
+    options = {"epochs": 400, "batch_size": 10, "optimizer": SGD(0.05)}
+    net = Network([1, 16, 1], activation="relu", seed=seed)
+    assert "l2=1" in finding("stuck", net, X, PARABOLA, l2=1, **options).remedy
+    assert learns(Network([1, 16, 1], activation="relu", seed=seed), X, PARABOLA, l2=1e-4, **options)
+
+
 def test_a_rising_loss_alone_shows_too_high_a_rate(seed):
     history = History(loss=[0.3, 0.9, 2.0, 7.0, 30.0])
     findings = diagnose(Network([1, 4, 1], seed=seed), X, PARABOLA, history=history)

@@ -1,6 +1,7 @@
 """A healthy run gets no finding, and diagnosing changes nothing."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from neuronet import SGD, Adam, Network, NeuronetError, datasets, diagnose, fit_curve, fit_formula, fit_table, load
@@ -78,8 +79,25 @@ def test_nist_curves(real_data, name):
     assert diagnose(fit_curve(x, y)) == []
 
 
+def test_a_penalty_that_rightly_ignores_pure_noise():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(150, 5)), columns=list("abcde"))
+    assert diagnose(fit_table(table, target="e")) == []
+
+
 def test_iris(real_data):
     assert diagnose(fit_table(real_data / "tables" / "iris.data")) == []
+
+
+def test_classes_learned_with_a_squared_error(real_data):
+    assert diagnose(fit_table(real_data / "tables" / "iris.data", loss="mse")) == []
+
+
+def test_neurons_that_a_penalty_made_alike_are_no_fault():
+    net = Network([1, 4, 1])
+    history = net.fit(X, X**2, epochs=300, optimizer=SGD(0.05), l2=0.01)
+    net.weights[0][:2], net.biases[0][:2], net["y0"].bias = 0, 0, 5
+    assert "identical_neurons" in [finding.code for finding in diagnose(net, X, X**2)]
+    assert "identical_neurons" not in [finding.code for finding in diagnose(net, X, X**2, history=history)]
 
 
 def test_mnist(real_data):

@@ -12,6 +12,7 @@ from neuronet.core.arrays import Array, counted
 from neuronet.core.details import Table
 from neuronet.core.prediction import layer_values
 from neuronet.core.samples import check_samples
+from neuronet.debugging.targets import suited_targets
 from neuronet.errors import DataError, SettingError
 from neuronet.modeling.model import Model
 from neuronet.network import Network
@@ -117,7 +118,7 @@ def check_gradients(subject: Network | Model | ActivationLike, X: Any = None, y:
     with np.errstate(all="ignore"):
         if isinstance(subject, Model):
             if X is not None and y is not None:
-                X, y = subject.encoding.encode_inputs(X), subject.encoding.encode_targets(y)
+                X, y = subject.encoding.encode_inputs(X), suited_targets(subject, subject.encoding.encode_targets(y))
             subject = subject.network
         return (
             _check_network(subject, X, y)

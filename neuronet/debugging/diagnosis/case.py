@@ -1,6 +1,6 @@
 """What the checks look at: a network, some of its data, and the record of its training."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -22,6 +22,7 @@ MOST_ROWS = 1000
 WORK = 2e8  # Parameters × samples: what one pass or one trial may cost on the engine.
 NEURON_SLOWDOWN = 2000  # A user's own activation runs on the neurons.
 FEWEST_EPOCHS = 20  # A shorter run shows no trend.
+WITHERED = 0.01  # Under a penalty, weights this small have been given up on purpose.
 
 
 def affordable_samples(network: Network) -> int:
@@ -71,15 +72,15 @@ class Case:
         return setup.trace(self.network, self.inputs, self.targets)
 
     @cached_property
-    def at_start(self) -> Network:
-        """A copy with the weights that the run began with; if the history has lost them, with default ones."""
+    def at_start(self) -> "Case":
+        """The same rows with the weights that the run began with; if the history has lost them, with default ones."""
         network, snapshots = self.network.copy(), self.history.snapshots
         if snapshots and snapshots[0].values.shape == network.parameters.values.shape:
             network.parameters.values[:] = snapshots[0].values
         else:
             network.parameters.values[:] = fresh_network(network).parameters.values
         network.parameters.hold_cuts()
-        return network
+        return replace(self, network=network, history=History())
 
     @property
     def hidden(self) -> list[tuple[Layer, Array]]:
@@ -118,7 +119,8 @@ class Case:
     def has_stalled(self) -> bool:
         if self.history.stop_reason == "converged":
             return True
-        return self.recent_progress is not None and self.recent_progress < 0.05
+        least = 0.25 if self.fit.unexplained > 0.9 else 0.05  # Creeping down to the loss of the mean is no progress.
+        return self.recent_progress is not None and self.recent_progress < least
 
     @property
     def is_learning(self) -> bool:
@@ -133,6 +135,7 @@ class Case:
         batch_size: int = 32,
         updates: int = 2000,
         inputs: Array | None = None,
+        l2: float = 0.0,
     ) -> float:
         """Train another network briefly, to test a suspected cause. Returns the share that it leaves unexplained."""
         inputs = self.inputs if inputs is None else inputs
@@ -140,8 +143,9 @@ class Case:
         epochs = max(1, min(updates * batch_size, affordable_samples(network)) // len(inputs))
         output = network.layers[-1].activation  # A few rows may stray further out of its range than fit allows.
         targets = self.targets if network.loss.is_cross_entropy else np.clip(self.targets, output.low, output.high)
+        optimizer = optimizer or Adam(0.02)
         try:
-            network.fit(inputs, targets, epochs=epochs, batch_size=batch_size, optimizer=optimizer or Adam(0.02))
+            network.fit(inputs, targets, epochs=epochs, batch_size=batch_size, optimizer=optimizer, l2=l2)
         except TrainingDiverged:
             return np.inf
         return FitQuality(network, inputs, self.targets, self.has_classes).unexplained

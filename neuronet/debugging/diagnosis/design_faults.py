@@ -7,7 +7,7 @@ import numpy as np
 from neuronet.core.arrays import Array, as_numbers
 from neuronet.core.samples import out_of_reach
 from neuronet.debugging.diagnosis.case import Case, fresh_network, names
-from neuronet.debugging.diagnosis.finding import Finding, listed
+from neuronet.debugging.diagnosis.finding import Finding, listed, percent
 from neuronet.debugging.diagnosis.fit_quality import FAR, FitQuality
 from neuronet.network import Network
 
@@ -103,7 +103,7 @@ def missing_bias(case: Case) -> Finding | None:
         "missing_bias",
         neurons,
         f"There is no bias on {listed(neurons)}.{pinned} In a short trial, the mean squared error of this shape was "
-        f"{without:.0%} of the targets' variance without those biases, and {with_biases:.0%} with them.",
+        f"{percent(without)} of the targets' variance without those biases, and {percent(with_biases)} with them.",
         "Build the network with bias=True.",
     )
 

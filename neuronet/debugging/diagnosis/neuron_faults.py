@@ -7,9 +7,8 @@ import numpy as np
 from neuronet.core.activations import SOFTMAX
 from neuronet.core.arrays import Array, counted
 from neuronet.core.layer import Layer
-from neuronet.debugging.diagnosis.case import Case, names
+from neuronet.debugging.diagnosis.case import WITHERED, Case, names
 from neuronet.debugging.diagnosis.finding import Finding, listed
-from neuronet.training import setup
 from neuronet.training.backend import Trace
 
 FLAT = 0.05  # A slope below this share of the activation's steepest is flat.
@@ -18,7 +17,9 @@ FRESH_START = "Start again from the default weights"
 
 def identical_neurons(case: Case) -> Finding | None:
     groups = [group for layer in case.network.layers[1:-1] for group in _copies(layer)]
-    if not groups:
+    is_penalised = case.history.l2 or case.history.optimizer_name == "lm"
+    # A penalty makes spare neurons alike on purpose.
+    if not groups or (is_penalised and not any(map(_copies, case.at_start.network.layers[1:-1]))):
         return None
     more = f" There are {len(groups)} such groups." * (len(groups) > 1)
     return Finding(
@@ -49,6 +50,8 @@ def dead_neurons(case: Case) -> Finding | None:
         if layer.activation.name != "relu":
             continue
         dead = (z.max(axis=0) <= 0) & ~layer.off
+        if case.history.l2:
+            dead &= np.abs(layer.weights).max(axis=1) >= WITHERED
         if layer.next is None:
             dead &= case.targets.max(axis=0) > 0
         is_far = dead & (z.max(axis=0) < -np.maximum(1, np.ptp(z, axis=0)))
@@ -125,7 +128,7 @@ def vanishing_gradients(case: Case) -> Finding | None:
     if len(sizes) < 3 or not neurons:
         return None
     if not is_deep and case.history.snapshots:
-        at_start = _delta_sizes(setup.trace(case.at_start, case.inputs, case.targets))
+        at_start = _delta_sizes(case.at_start.trace)
         if at_start.min() > 1e-2 * at_start[-1]:  # Weights that withered on a plateau are its effect, not its cause.
             return None
     return Finding(
@@ -138,18 +141,24 @@ def vanishing_gradients(case: Case) -> Finding | None:
 
 
 def exploding_gradients(case: Case) -> Finding | None:
+    """An explosion may leave no trace but dead neurons, so a run whose loss shot up is also examined at its start."""
+    has_shot_up = case.history.snapshots and max(case.history.loss, default=0) > 10 * case.baseline_loss
+    return _explosion(case, "The") or (_explosion(case.at_start, "At the start, the") if has_shot_up else None)
+
+
+def _explosion(case: Case, opening: str) -> Finding | None:
     remedy = f"{FRESH_START}, which keep the deltas level from layer to layer, and use a lower learning rate."
     sizes = _delta_sizes(case.trace)
     if neurons := _layers_where(case, ~np.isfinite(sizes)):
-        evidence = f"The deltas of {listed(neurons)} are too large for floating point, or are NaN."
+        evidence = f"{opening} deltas of {listed(neurons)} are too large for floating point, or are NaN."
         return Finding("exploding_gradients", neurons, evidence, remedy)
     # A sharp boundary also magnifies deltas, but only in a network that has learned something.
     neurons = _layers_where(case, sizes > 30 * sizes[-1])
     if not neurons or case.fit.unexplained < 0.9:
         return None
     evidence = (
-        f"The deltas grow from {sizes[-1]:.2g} at the output to {sizes.max():.2g} in layer {sizes.argmax() + 1}, "
-        f"so a step that suits the output throws {listed(neurons)} far off."
+        f"{opening} deltas grow from {sizes[-1]:.2g} at the output to {sizes.max():.2g} in layer "
+        f"{sizes.argmax() + 1}, so a step that suits the output throws {listed(neurons)} far off."
     )
     return Finding("exploding_gradients", neurons, evidence, remedy)
 

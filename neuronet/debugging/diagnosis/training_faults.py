@@ -1,17 +1,14 @@
 """Faults that show in the course of training."""
 
-import re
-
 import numpy as np
 
-from neuronet.debugging.diagnosis.case import FEWEST_EPOCHS, Case, names
-from neuronet.debugging.diagnosis.finding import Finding
+from neuronet.debugging.diagnosis.case import FEWEST_EPOCHS, WITHERED, Case, names
+from neuronet.debugging.diagnosis.finding import Finding, percent
 from neuronet.debugging.diagnosis.fit_quality import FAR
 from neuronet.network import Network
-from neuronet.training.history import History
-from neuronet.training.optimizers import SGD, Adam, GradientOptimizer, RMSprop
+from neuronet.training.optimizers import OPTIMIZERS, GradientOptimizer
 
-OPTIMIZERS: dict[str, type[GradientOptimizer]] = {kind.__name__: kind for kind in (SGD, Adam, RMSprop)}
+RESTLESS = FAR / 2  # Bouncing about a fit matters if it leaves this share of the targets' variance.
 
 
 def learning_rate_too_high(case: Case) -> Finding | None:
@@ -20,11 +17,12 @@ def learning_rate_too_high(case: Case) -> Finding | None:
         rate, unexplained = trial
         evidence = (
             f"{symptom or f'The loss ended at {case.loss:.3g}.'} In a short trial, a rate of {rate:g} did far better "
-            f"than {history.learning_rate:g}: the squared error fell to {unexplained:.0%} of the targets' variance."
+            f"than {history.learning_rate:g}: the squared error fell to {percent(unexplained)} "
+            "of the targets' variance."
         )
         return Finding("learning_rate_too_high", [], evidence, f"Start again with a learning rate of {rate:g}.")
     if not symptom:
-        return None
+        return restless_fit(case)
     lower = f"below {history.learning_rate / 10:g}" if history.learning_rate else "ten times lower"
     evidence = f"{symptom} The steps overshoot."
     return Finding("learning_rate_too_high", [], evidence, f"Start again with a learning rate {lower}.")
@@ -34,7 +32,8 @@ def instability(case: Case) -> str:
     """A sentence on how the loss misbehaves, or an empty string."""
     losses = np.array(case.history.loss)
     if case.history.stop_reason == "diverged" or not np.isfinite(losses).all():
-        return f"Training diverged in epoch {np.isfinite(losses).sum() + 1:,}."
+        finite = losses[np.isfinite(losses)]
+        return "Training diverged" + (f": the loss reached {finite.max():.3g}." if finite.size else " at once.")
     if len(losses) < 2:
         return ""
     late = losses[len(losses) // 2 :]
@@ -58,9 +57,9 @@ def _may_overshoot(case: Case) -> bool:
 def _better_rate(case: Case) -> tuple[float, float] | None:
     """Train from the first weights, and from the last, at the same and at lower rates. Gives a rate that wins."""
     history = case.history
-    if not history.learning_rate or history.optimizer.partition("(")[0] not in OPTIMIZERS:
+    if not history.learning_rate or history.optimizer_name not in OPTIMIZERS:
         return None
-    for start, factors in ((case.at_start, (0.1, 0.01, 0.001)), (case.network, (0.1,))):
+    for start, factors in ((case.at_start.network, (0.1, 0.01, 0.001)), (case.network, (0.1,))):
         to_beat = min(case.fit.unexplained, 1 + FAR, _replay(case, start, 1))
         unexplained, factor = min((_replay(case, start, factor), factor) for factor in factors)
         if unexplained < 0.7 * to_beat - FAR / 2:
@@ -71,23 +70,34 @@ def _better_rate(case: Case) -> tuple[float, float] | None:
 def _replay(case: Case, start: Network, factor: float) -> float:
     history = case.history
     batch_size = min(history.batch_size or 1, len(case.inputs))
-    updates = max(history.epochs, FEWEST_EPOCHS) * (len(case.inputs) // batch_size)
-    optimizer = _scaled_optimizer(history, factor)
-    return case.try_training(start.copy(), optimizer, batch_size=batch_size, updates=min(updates, 20_000))
+    updates = min(20_000, max(history.epochs, FEWEST_EPOCHS) * (len(case.inputs) // batch_size))
+    settings = {name: value * factor if "rate" in name else value for name, value in history.optimizer_settings.items()}
+    optimizer = OPTIMIZERS[history.optimizer_name](**settings)
+    assert isinstance(optimizer, GradientOptimizer)  # No other kind has a learning rate.
+    return case.try_training(start.copy(), optimizer, batch_size=batch_size, updates=updates, l2=history.l2)
 
 
-def _setting(history: History, name: str) -> float | None:
-    match = re.search(rf"\b{name}=(\d+(?:\.\d+)?(?:e[-+]\d+)?)", history.optimizer)
-    return float(match[1]) if match else None
-
-
-def _scaled_optimizer(history: History, factor: float) -> GradientOptimizer:
-    optimizer = OPTIMIZERS[history.optimizer.partition("(")[0]]((history.learning_rate or 0) * factor)
-    if (bias_rate := _setting(history, "bias_learning_rate")) is not None:
-        optimizer.bias_learning_rate = bias_rate * factor
-    if isinstance(optimizer, SGD):
-        optimizer.momentum = _setting(history, "momentum") or 0.0
-    return optimizer
+def restless_fit(case: Case) -> Finding | None:
+    """A rate that is only somewhat too high comes near a fit, and then bounces about it."""
+    history, unexplained = case.history, case.fit.unexplained
+    if not history.learning_rate or history.optimizer_name not in OPTIMIZERS:
+        return None
+    if case.has_classes or history.epochs < FEWEST_EPOCHS:
+        return None
+    lowest = min(history.loss[history.epochs // 2 :])
+    if unexplained < RESTLESS or lowest < RESTLESS * case.baseline_loss:
+        return None
+    calmer = _replay(case, case.network, 0.1)
+    if calmer > unexplained / 4 or calmer > _replay(case, case.network, 1) / 3:
+        return None
+    rate = history.learning_rate / 10
+    return Finding(
+        "learning_rate_too_high",
+        [],
+        f"The loss does not settle below {lowest:.3g}. In a short trial, a rate of {rate:g} cut "
+        f"the squared error from {percent(unexplained)} to {percent(calmer)} of the targets' variance.",
+        f"Train on with a learning rate of {rate:g}.",
+    )
 
 
 def stuck(case: Case) -> Finding | None:
@@ -122,11 +132,13 @@ def _way_off_the_plateau(case: Case) -> str:
         return "Some weights are frozen or some neurons are off. Release them, and train on."
     if (largest := np.abs(case.targets).max()) > 20:
         return f"The targets reach {largest:.3g}. Scale them to about ±1, as fit_curve and fit_table do."
-    bias_rate = _setting(case.history, "bias_learning_rate")
+    bias_rate = case.history.optimizer_settings.get("bias_learning_rate")
     if rate and bias_rate is not None and bias_rate < rate / 10:
         rates = f"The biases learn at {bias_rate:g} and the weights at {rate:g}."
         return f"{rates} Start again with the same rate for both."
-    if case.history.optimizer.startswith(("Adam(learning_rate=0.01", "Levenberg")):
+    if case.history.l2 and np.abs(network.weights[-1]).max() < WITHERED:
+        return f"The penalty l2={case.history.l2:g} has shrunk the weights to nothing. Start again with a weaker one."
+    if (case.history.optimizer_name, rate) in (("adam", 0.01), ("lm", None)):
         return "Start again with more hidden neurons, another seed or activation, or a weaker penalty."
     return "Train on with Adam(0.01). If that fails, start again with more hidden neurons or another seed."
 

@@ -7,6 +7,7 @@ import numpy as np
 from neuronet.debugging.diagnosis import design_faults, neuron_faults, training_faults
 from neuronet.debugging.diagnosis.case import Case, checked_rows
 from neuronet.debugging.diagnosis.finding import Finding
+from neuronet.debugging.targets import suited_targets
 from neuronet.errors import DataError, SettingError, shown
 from neuronet.modeling.model import Model
 from neuronet.network import Network
@@ -51,7 +52,8 @@ def _diagnose_model(model: Model, X: Any, y: Any, history: History | None, valid
     def encoded(inputs: Any, targets: Any) -> tuple[Any, Any]:
         return model.encoding.encode_inputs(inputs), model.encoding.encode_targets(targets)
 
-    held_out = None if validation is None else encoded(*validation)
+    rows: Any
+    held_out: Any = None if validation is None else encoded(*validation)
     if X is not None and y is not None:
         rows = encoded(X, y)
     elif model.problem and X is None and y is None:
@@ -60,12 +62,14 @@ def _diagnose_model(model: Model, X: Any, y: Any, history: History | None, valid
         raise DataError("Give both X and y, or neither to use the rows that the model was fitted to.")
     else:
         raise DataError("A saved model holds no training rows. Pass them: diagnose(model, X, y).")
+    rows, held_out = (pair and (pair[0], suited_targets(model, pair[1])) for pair in (rows, held_out))
     return diagnose(model.network, *rows, history=history or model.history, validation=held_out)
 
 
 def _examine(case: Case) -> list[Finding]:
-    findings = [] if case.fit.is_good and not case.has_diverged else _causes(case)
-    return [*findings, *filter(None, [training_faults.overfitting(case)])]
+    is_good = case.fit.is_good and not case.has_diverged
+    causes = [training_faults.restless_fit(case)] if is_good else _causes(case)
+    return [finding for finding in (*causes, training_faults.overfitting(case)) if finding]
 
 
 def _causes(case: Case) -> list[Finding]:
@@ -80,6 +84,8 @@ def _causes(case: Case) -> list[Finding]:
         blocked = [neuron_faults.dead_neurons(case), neuron_faults.saturated_neurons(case)]
         found += [*blocked, neuron_faults.exploding_gradients(case)]
         found.append(None if any(blocked) or identical else neuron_faults.vanishing_gradients(case))
+    elif case.history.snapshots and neuron_faults.saturated_neurons(case.at_start):  # Not by learning a sharp edge.
+        found.append(neuron_faults.saturated_neurons(case))
     findings = [finding for finding in found if finding]
     if all(finding.code in FOUND_ON_PLATEAUS for finding in findings) and not training_faults.instability(case):
         findings += filter(None, [training_faults.stuck(case)])

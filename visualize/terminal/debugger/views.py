@@ -47,7 +47,7 @@ def breakpoint_list(debugger: Debugger) -> str:
 
 
 def info_page(debugger: Debugger, digits: int) -> str:
-    curve, lines = debugger.curve, [settings(debugger), f"At {place(debugger)}; {upcoming(debugger)}."]
+    curve, lines = debugger.curve, [settings(debugger), f"Now: {place(debugger)}; {upcoming(debugger)}."]
     done = [index for index, epoch in enumerate(curve.epochs) if epoch < debugger.position.epoch][-MOST_LOSSES:]
     lines += [f"Loss of epoch {curve.epochs[index]:,}: {number(curve.loss[index], digits)}" for index in done]
     lines += [f"Edited at {position}" for position in debugger.events[-MOST_LOSSES:]]
