@@ -1,4 +1,4 @@
-"""Default `fit_table` against a standardised scikit-learn MLP, on the same five splits of six UCI tables.
+"""Default `fit_table` against a standardised scikit-learn MLP, on the same five splits of seven UCI tables.
 
 Run: NEURONET_DATA=folder python benchmarks/tables.py [FIRST_SEED]     (the tables are in folder/tables)
 """
@@ -70,7 +70,7 @@ def compare(table: pd.DataFrame, targets: list[str], classes: bool, first_seed: 
 
 def main() -> None:
     if "NEURONET_DATA" not in os.environ:
-        sys.exit("Set NEURONET_DATA to the folder that holds tables/; docs/tables.md lists the files.")
+        sys.exit("Set NEURONET_DATA to the folder that holds tables/, with the UCI files named in CASES.")
     first_seed = int(sys.argv[1]) if len(sys.argv) > 1 else 0
     warnings.simplefilter("ignore", ConvergenceWarning)
     print("| Table | Score | neuronet | scikit-learn | Lead | CPU seconds a fit |\n|---|---|---|---|---|---|")

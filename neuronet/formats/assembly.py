@@ -16,13 +16,6 @@ from neuronet.network import Network
 TWO_CLASS_NOTE = "The source's one sigmoid output is y1. With y0 frozen at z = 0, the softmax gives the same numbers."
 
 
-def refusal(source: str, reason: object) -> ModelFileError:
-    return ModelFileError(
-        f"Cannot import {source}: {reason}. neuronet represents one chain of fully connected layers, and "
-        "approximates nothing. Import a model without that part."
-    )
-
-
 @contextmanager
 def importing(source: str) -> Iterator[None]:
     """Turns what cannot be represented into an error that names the source."""
@@ -30,7 +23,10 @@ def importing(source: str) -> Iterator[None]:
         with np.errstate(all="ignore"):  # Whatever overflows is reported when the network is built.
             yield
     except Unsupported as reason:
-        raise refusal(source, reason) from None
+        raise ModelFileError(
+            f"Cannot import {source}: {reason}. neuronet represents one chain of fully connected layers, and "
+            "approximates nothing. Import a model without that part."
+        ) from None
     except (DataError, SettingError) as error:
         raise ModelFileError(f"Cannot import {source}: {error}") from None
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from neuronet.errors import ModelFileError, shown
 from neuronet.formats.onnx_import import from_onnx
-from neuronet.modeling.loading import from_json, load
+from neuronet.modeling.loading import load
 from neuronet.modeling.model import Model
 from neuronet.network import Network
 
@@ -20,18 +20,9 @@ ADVICE = {
 
 def open_model(path: str | PathLike[str]) -> Network | Model:
     """A neuronet model file, or an ONNX file."""
-    return from_onnx(path) if _is_onnx(str(path)) else load(path)
-
-
-def open_model_bytes(content: bytes, name: str) -> Network | Model:
-    """Likewise for a file that was uploaded."""
-    return from_onnx(content, name=name) if _is_onnx(name) else from_json(content, name=name)
-
-
-def _is_onnx(name: str) -> bool:
-    suffix = Path(name).suffix.lower()
+    suffix = Path(path).suffix.lower()
     if suffix in ADVICE:
         raise ModelFileError(
-            f"{shown(name, 200)} is a {suffix} file, but neuronet opens .json and .onnx models. {ADVICE[suffix]}."
+            f"{shown(str(path), 200)} is a {suffix} file, but neuronet opens .json and .onnx models. {ADVICE[suffix]}."
         )
-    return suffix == ".onnx"
+    return from_onnx(path) if suffix == ".onnx" else load(path)

@@ -1,16 +1,18 @@
 """Between the user's units and labels and the network's numbers. Learned from the training rows only."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, Unpack
 
 import numpy as np
 from msgspec.structs import replace
 
 from neuronet.core.arrays import Array, as_numbers, counted
+from neuronet.data.tables import ReadOptions
+from neuronet.data.tables.dates import is_date
 from neuronet.data.tables.names import listed
 from neuronet.errors import DataError, LimitError, shown
 from neuronet.modeling.columns import UNSEEN, CategoryColumn, Classes, NumberColumn
-from neuronet.modeling.matching import is_table, matched_columns
+from neuronet.modeling.matching import as_frame, is_table, matched_columns, not_numbers
 from neuronet.storage.model_file import Record
 
 __all__ = ["CategoryColumn", "Classes", "Encoding", "NumberColumn"]
@@ -65,6 +67,11 @@ class Encoding(Record):
         columns = [*self.inputs, *self.targets]
         return len(columns) == 2 and all(isinstance(c, NumberColumn) and not c.marks_missing for c in columns)
 
+    def read(self, table: Any, **reading: Unpack[ReadOptions]) -> Any:
+        """A table as a DataFrame. The columns that were not numbers to the model need not be numbers now."""
+        as_text = not_numbers(self.inputs, [target.name for target in self.targets], self.table_columns)
+        return as_frame(table, **(reading | {"text_columns": reading.get("text_columns") or as_text}))
+
     def encode_inputs(self, data: Any, *, allow_unseen: bool = False) -> Array:
         """A table, or rows of values in the order of `inputs`, as the network's (samples, inputs)."""
         if self._needs_table(data):
@@ -81,6 +88,8 @@ class Encoding(Record):
         """For each input column, its numbers (NaN where missing) or the indices of its categories."""
         if not self._needs_table(data):
             return list(self._number_rows(data).T)
+        if isinstance(data, str) and is_date(data):  # Any other text is the path of a table.
+            data = [data]
         cells = matched_columns(data, self.inputs, [target.name for target in self.targets], self.table_columns)
         return [
             _known_categories(column, given, allow_unseen)
@@ -118,15 +127,6 @@ class Encoding(Record):
         if len(columns) == 1:
             return columns[0]
         return np.column_stack(columns if self.task == "regression" else [c.astype(object) for c in columns])
-
-    def outside_range(self, data: Any) -> Array:
-        """For each row, whether an input lies outside the range that the model was trained on."""
-        values = self.input_values(data, allow_unseen=True)
-        outside = np.zeros(len(values[0]), dtype=bool)
-        for column, numbers in zip(self.inputs, values, strict=True):
-            if isinstance(column, NumberColumn):
-                outside |= (numbers < column.low) | (numbers > column.high)
-        return outside
 
     def _needs_table(self, data: Any) -> bool:
         """Plain numbers are encoded without pandas, unless the model knows about categories, dates or gaps."""

@@ -32,6 +32,8 @@ def as_frame(data: Any, **options: Unpack[ReadOptions]) -> Any:
         return read_table(data, **options)
     if given := [name for name, value in options.items() if value is not None and name not in _FRAME_OPTIONS]:
         raise SettingError(f"{', '.join(given)} says how to read a file, but the table is not one. Leave it out.")
+    if hasattr(data, "read"):
+        raise DataError("Expected a path or a DataFrame, but got an open file. Give its path.")
     if _is_named_row(data) or (isinstance(data, Mapping) and all(np.isscalar(v) or v is None for v in data.values())):
         data = [dict(data)]
     try:
@@ -51,16 +53,18 @@ def matched_columns(data: Any, inputs: Inputs, targets: list[str], table_columns
     chosen = table.iloc[:, places].set_axis([column.name for column in inputs], axis=1)
     chosen = tidy_frame(chosen, text_columns=[c.name for c in inputs if isinstance(c, CategoryColumn)])
     return [
-        _as_numbers(column, cells) if isinstance(column, NumberColumn) else cells
+        _as_numbers(column, cells, is_table(data)) if isinstance(column, NumberColumn) else cells
         for column, (_, cells) in zip(inputs, chosen.items(), strict=True)
     ]
 
 
-def _as_numbers(column: NumberColumn, cells: Any) -> Any:
-    if cells.dtype.kind in "iufb":
-        return cells
-    if column.first_date:
+def _as_numbers(column: NumberColumn, cells: Any, is_in_table: bool) -> Any:
+    """Bare numbers may stand for dates, as days. In a table they would be a spreadsheet's own count of days."""
+    are_numbers = cells.dtype.kind in "iufb"
+    if column.first_date and (is_in_table or not are_numbers):
         return days_since(column.first_date, read_dates(cells))
+    if are_numbers:
+        return cells
     raise DataError(
         f"The model takes numbers in the column {shown(column.name)}, but it holds "
         f"{listed(cells.dropna().unique(), 3)}. Correct the cells, or leave them empty."
@@ -68,7 +72,7 @@ def _as_numbers(column: NumberColumn, cells: Any) -> Any:
 
 
 def not_numbers(inputs: Inputs, targets: list[str], table_columns: list[str]) -> Any:
-    """For `text_columns`: the columns that were not numbers to the model need not be numbers now."""
+    """For `text_columns`: a test for the columns of the model's table that it did not read as numbers."""
     numbers = {*targets, *(column.name for column in inputs if isinstance(column, NumberColumn))}
     find = name_finder([] if _are_unnamed(table_columns) else [name for name in table_columns if name not in numbers])
     return lambda name: find(name) is not None

@@ -14,7 +14,7 @@ from neuronet.core.details import Table
 from neuronet.data.tables import ReadOptions
 from neuronet.errors import DataError, SettingError
 from neuronet.modeling.encoding import Encoding
-from neuronet.modeling.matching import as_frame, is_table, not_numbers
+from neuronet.modeling.matching import is_table
 from neuronet.modeling.predictions import cautions, prediction_table
 from neuronet.modeling.problem import Problem
 from neuronet.network import Network
@@ -24,7 +24,8 @@ from neuronet.training.history import History
 
 SAVED_HISTORY = (
     "loss", "validation_loss", "accuracy", "validation_accuracy", "stop_reason", "best_epoch",
-    "loss_name", "optimizer", "learning_rate", "batch_size", "l2", "engine",
+    "loss_name", "optimizer", "optimizer_name", "optimizer_settings", "schedule",
+    "learning_rate", "batch_size", "l2", "engine",
 )  # fmt: skip
 
 
@@ -91,8 +92,7 @@ class Model:
         """
         encoding = self.encoding
         if is_table(table):
-            as_text = not_numbers(encoding.inputs, [target.name for target in encoding.targets], encoding.table_columns)
-            table = as_frame(table, **(reading | {"text_columns": reading.get("text_columns") or as_text}))
+            table = encoding.read(table, **reading)
         values = encoding.input_values(table, allow_unseen=allow_unseen)
         outputs = self._outputs(encoding.encode_values(values))
         notes = [

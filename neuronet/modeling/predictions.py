@@ -35,7 +35,7 @@ def cautions(encoding: Encoding, values: list[Array], *, knows_range: bool) -> l
             remedy = "gave no prediction" if encoding.is_curve else "did without it"
             notes.append(f"Found no value for {name} in {counted(gaps, 'row')}, and {remedy}.")
         if isinstance(column, NumberColumn) and (beyond := (cells < column.low) | (cells > column.high)).any():
-            outside[column.name] = beyond
+            outside[column.neuron_names[0]] = beyond
     if outside and knows_range:
         rows = int(np.any(list(outside.values()), axis=0).sum())
         x = encoding.input_neurons[0]

@@ -13,7 +13,7 @@ from neuronet.data.tables.names import listed
 from neuronet.errors import DataError, shown
 from neuronet.modeling.columns import NumberColumn, distinct_labels, label_indices
 from neuronet.modeling.encoding import Encoding, neuron_rows
-from neuronet.modeling.matching import as_frame, named_like, not_numbers
+from neuronet.modeling.matching import named_like
 from neuronet.modeling.model import Model
 from neuronet.modeling.problem import Problem, Rows
 from neuronet.modeling.roles import holds_numbers
@@ -45,8 +45,7 @@ def table_in_encoding(data: Any, model: Model, reading: ReadOptions) -> Problem:
     """Every complete row of a table that has the model's inputs and targets, as training rows."""
     encoding = model.encoding
     inputs, targets = [c.name for c in encoding.inputs], [c.name for c in encoding.targets]
-    as_text = reading.get("text_columns") or not_numbers(encoding.inputs, targets, encoding.table_columns)
-    table = as_frame(data, **(reading | {"text_columns": as_text}))
+    table = encoding.read(data, **reading)
     # A network from elsewhere knows only its outputs, for which a table may have one column of classes.
     is_bare = not encoding.table_columns and encoding.task == "regression"
     if is_bare and table.shape[1] == len(inputs) + 1 and len(targets) > 1:

@@ -11,6 +11,7 @@ from neuronet.data.tables.dates import holds_dates
 DATES = "dates (to use them, name them in --inputs)"
 _TARGET_NAMES = ("target", "label", "class")
 _IDENTIFIER = re.compile(r"(?:.*[ _.-])?(?:id|uuid|index|idx|key|no|nr|number|serial)|id[ _.].*|row|#|unnamed: \d+")
+_CLOCK = re.compile(r"\d+:\d\d[:.,\d]* ?(?:[AaPp][Mm])?")
 _COUNTED_QUANTITY = re.compile(r"\b(?:[xtn]|time|year|month|week|day|hour|minute|second|step|age|epoch|cycle)s?\b")
 
 
@@ -32,6 +33,8 @@ def reason_to_leave_out(cells: Any) -> str | None:
         return "one value only"
     if holds_dates(cells):
         return DATES
+    if len(distinct) > 24 and (cells.dtype.kind == "m" or all(_CLOCK.fullmatch(str(cell)) for cell in distinct[:50])):
+        return "times (to use them, write them as a number of seconds, or in one cell with their date)"
     if len(distinct) > max(10, len(present) / 2) or len(distinct) == len(present) > 3:
         is_prose = np.mean([len(str(cell).split()) for cell in distinct[:50]]) > 4
         return "free text" if is_prose else "identifiers or names, different in most rows"

@@ -36,11 +36,14 @@ def test_a_date_and_a_value_make_a_curve_that_takes_dates(tmp_path):
     fit_table(tmp_path / "river.csv", hidden=(3,)).save(tmp_path / "river.json")
     model = load(tmp_path / "river.json")
     assert model.encoding.is_curve
-    for february_first in (["2024-02-01"], {"Day": "1 Feb 2024"}, DAYS[31:32], [31]):
+    for february_first in ("2024-02-01", {"Day": "1 Feb 2024"}, DAYS[31:32], [31]):
         assert model.predict(february_first) == pytest.approx([62], abs=0.1)
     assert export_inputs(model, {"day": ["2024-01-11 12:00"]}).tolist() == [[10.5]]
     with pytest.raises(DataError, match="--date-order"):
         model.predict(["01/02/2024"])
+    with pytest.raises(DataError, match=r"45323.*holds dates"):  # How a spreadsheet counts 1 February 2024.
+        model.predict({"day": [45323]})
+    assert np.isnan(model.predict({"day": [None]})).all()
 
 
 def test_an_order_that_the_dates_do_not_show_is_asked_for(tmp_path):
@@ -50,6 +53,7 @@ def test_an_order_that_the_dates_do_not_show_is_asked_for(tmp_path):
     assert table_problem(table, date_order="dmy").encoding.inputs[0].high == (MONTHS[-1] - MONTHS[0]).days
     table.to_csv(tmp_path / "months.csv", index=False)
     assert read_table(tmp_path / "months.csv", date_order="mdy").day[1] == pd.Timestamp("2021-01-02")
+    assert read_table(tmp_path / "months.csv", date_order="mdy", text_columns="day").day[1] == "01/02/2021"
 
 
 @pytest.mark.parametrize("slip", ["2024-02-30", "2024-13-01", "yesterday"])
@@ -58,6 +62,13 @@ def test_a_mistyped_date_is_named(slip):
     table.loc[2, "level"], table.loc[7, "day"] = np.nan, slip
     with pytest.raises(DataError, match=f"Row 8 of the data, column 'day' holds '{slip}'"):
         table_problem(table)
+
+
+def test_versions_and_times_of_day_are_not_dates():
+    table = levels([f"12:{minute:02}:00" for minute in range(60)]).assign(firmware=["1.2.3", "1.2.4"] * 30)
+    problem = table_problem(table, target="level")
+    assert problem.encoding.input_names == ["firmware=1.2.3", "firmware=1.2.4"]
+    assert "'day': times" in " ".join(problem.notes)
 
 
 def test_beside_other_columns_dates_count_only_if_named():

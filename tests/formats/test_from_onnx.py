@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from neuronet import Network, datasets, from_onnx
 from neuronet.errors import FileError, LimitError, ModelFileError, NeuronetError
 from neuronet.formats.onnx_export import onnx_proto
-from neuronet.formats.opening import open_model, open_model_bytes
+from neuronet.formats.opening import open_model
 
 onnx = pytest.importorskip("onnx")
 
@@ -101,7 +101,7 @@ def test_weights_in_a_side_file(tmp_path):
     path = with_side_file(tmp_path)
     np.testing.assert_allclose(from_onnx(path).predict(X), X @ CONSTANTS["W"] + CONSTANTS["b"], atol=1e-6)
     with pytest.raises(ModelFileError, match="did not come with it"):
-        open_model_bytes(path.read_bytes(), "m.onnx")
+        from_onnx(path.read_bytes())
     (tmp_path / "weights.bin").write_bytes(b"short")
     with pytest.raises(ModelFileError, match="too short"):
         from_onnx(path)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 from neuronet.data.tables.options import DATE_ORDERS, option
@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 
 _TIME = r"(?:,?[ T]+(\d\d?:\d\d.*))?"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_THREE_NUMBERS = rf"(\d{{4}}|\d\d?)[-/.](\d\d?)[-/.](\d{{4}}|\d\d?){_TIME}"
+_HAS_YEAR = r"(?=\d{4}|\d+.\d+.\d\d)"  # 1.2.3 is a version.
+_THREE_NUMBERS = rf"{_HAS_YEAR}(\d{{4}}|\d\d?)[-/.](\d\d?)[-/.](\d{{4}}|\d\d?){_TIME}"
 # 5 Jan 2024, 05-Jan-24, Jan 5, 2024, January 2024 and 2024-01
 _MONTH_IS_CLEAR = (
     rf"(?i:\d\d?[-/. ]+{_MONTH}[-/., ]+(?:\d\d){{1,2}}|{_MONTH}(?: \d\d?,?)?[- ]\d{{4}}|\d{{4}}-[01]\d){_TIME}"
@@ -22,12 +23,16 @@ _MONTH_IS_CLEAR = (
 _DATE = re.compile(f"{_THREE_NUMBERS}|{_MONTH_IS_CLEAR}")
 
 
+def is_date(cell: object) -> bool:
+    return bool(_DATE.fullmatch(str(cell)))
+
+
 def holds_dates(cells: pd.Series) -> bool:
     """Judged by the first different values, of which a few may be slips."""
     if cells.dtype.kind != "O":
         return cells.dtype.kind == "M"
     first = cells.dropna().iloc[:10_000].unique()[:50]
-    return sum(bool(_DATE.fullmatch(str(cell))) for cell in first) > 0.75 * len(first)
+    return sum(map(is_date, first)) > 0.75 * len(first)
 
 
 def read_dates(cells: pd.Series, order: str | None = None) -> pd.Series:
@@ -41,7 +46,9 @@ def read_dates(cells: pd.Series, order: str | None = None) -> pd.Series:
     best = max(readings, key=lambda name: readings[name].count())
     dates = readings[best]
     if (wrong := dates.isna() & text.notna()).any():
-        raise DataError(f"{_cell(cells, wrong)}, which is not a date like the others. Correct it, or leave it empty.")
+        raise DataError(
+            f"{_cell(cells, wrong)}, but the column holds dates. Write it as in 2024-12-31, or leave it empty."
+        )
     for rival, others in readings.items():
         if others.count() == dates.count() and (differs := (others != dates) & text.notna()).any():
             raise DataError(
@@ -52,13 +59,13 @@ def read_dates(cells: pd.Series, order: str | None = None) -> pd.Series:
     return dates.set_axis(cells.index).rename(cells.name)
 
 
-def with_dates(table: pd.DataFrame, order: str | None) -> pd.DataFrame:
+def with_dates(table: pd.DataFrame, order: str | None, *, text_columns: Collection[str] = ()) -> pd.DataFrame:
     """If an order is given, the table with its columns of dates read in that order."""
     if order is None:
         return table
     table = table.copy(deep=False)
-    for place, (_, cells) in enumerate(table.items()):
-        if holds_dates(cells):
+    for place, (name, cells) in enumerate(table.items()):
+        if name not in text_columns and holds_dates(cells):
             table.isetitem(place, read_dates(cells, order))
     return table
 

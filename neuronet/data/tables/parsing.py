@@ -13,6 +13,7 @@ from neuronet.core.arrays import counted
 from neuronet.data.tables import dialects
 from neuronet.data.tables.cells import decimal_mark, is_blank, read_number
 from neuronet.data.tables.columns import ColumnReader, ambiguous, distinct_names
+from neuronet.data.tables.dates import with_dates
 from neuronet.data.tables.layout import Layout, find_layout, is_footer
 from neuronet.data.tables.names import find_column
 from neuronet.data.tables.options import MAX_CELLS, MAX_COLUMNS, ReadOptions, option
@@ -59,6 +60,7 @@ class TableText:
         reader = ColumnReader(decimal=self.options.get("decimal"), likely_decimal=mark)
         columns = {name: reader.read(raw[i].rename(name), as_text=name in as_text) for i, name in names.items()}
         table = self._with_row_names(pd.DataFrame(columns, copy=False).reset_index(drop=True), min(names))
+        table = with_dates(table, self.options.get("date_order"), text_columns=as_text)
         table.attrs["notes"] = self.notes + reader.notes
         return table
 

@@ -6,7 +6,6 @@ import io
 import os
 from typing import TYPE_CHECKING, Unpack
 
-from neuronet.data.tables.dates import with_dates
 from neuronet.data.tables.options import DATE_ORDERS, MAX_BYTES, ReadOptions, option
 from neuronet.data.tables.parsing import TableText
 from neuronet.data.tables.workbooks import sheet_text
@@ -56,7 +55,7 @@ def read_table_bytes(content: bytes, name: str, **options: Unpack[ReadOptions]) 
         # Editors and loggers leave these marks around the cells.
         content = text.lstrip("\ufeff").rstrip("\x1a").replace("\0", "").encode(errors="replace")
         del text
-        table = with_dates(TableText(content, options).frame(), options.get("date_order"))
+        table = TableText(content, options).frame()
     except (DataError, LimitError) as error:
         raise type(error)(f"Cannot read {shown(name, 200)}. {error}") from error.__cause__
     table.attrs["notes"] = notes + table.attrs["notes"]
@@ -91,7 +90,7 @@ def _decode(content: bytes, given: str | None) -> tuple[str, list[str]]:
         raise not_text
     try:
         text = io.TextIOWrapper(io.BytesIO(content), encoding).read()
-    except LookupError:
+    except (LookupError, TypeError):
         raise SettingError(f"Unknown encoding {shown(given)}. Give one such as utf-8 or cp1252.") from None
     except UnicodeError:
         raise not_text from None
