@@ -17,8 +17,8 @@ from typing import Any
 
 import numpy as np
 import psutil
+from chromium import LAPTOP, launched
 
-from benchmarks.chromium import LAPTOP, launched
 from neuronet import Network
 
 SPEEDS = {"default": "5", "full": "6"}

@@ -4,11 +4,14 @@ python docs/images/make_workbench.py
 """
 
 import io
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from PIL import Image
+
+sys.path.append(str(Path(__file__).parents[2]))  # The benchmarks are not installed.
 
 from benchmarks.chromium import LAPTOP, launched, serving
 from visualize.workbench.launching import open_source

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 import pytest
 
 from benchmarks import chromium
+from neuronet.modeling.loading import from_json
 from neuronet.modeling.settings import Settings
 from visualize.workbench.conversation import Conversation
 from visualize.workbench.launching import open_source
@@ -50,6 +51,9 @@ class Talk:
 
     def download(self, what):
         return base64.b64decode(self("download", what=what)["file"]["content"])
+
+    def saved_model(self):
+        return from_json(self.download("model"), name="model.json")
 
     @property
     def status(self):

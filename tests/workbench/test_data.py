@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from neuronet import Network
+from neuronet import Network, to_onnx
 from neuronet.modeling.loading import from_json
 
 
@@ -68,7 +68,7 @@ def test_a_tables_model_waits_for_its_table(talk, flowers):
     bench("table", name="flowers.csv", content=flowers)
     bench.train(60)
     assert "holds no data" in other("open", name="model.json", content=bench.download("model"))["notice"]
-    assert "Load a table" in other.attempt("step")["error"]
+    assert "Load a table" in other.attempt("play")["error"]
     other("table", name="flowers.csv", content=flowers)
     assert other.weights == bench.weights and other.status["train_accuracy"] == 1
 
@@ -79,3 +79,47 @@ def test_a_bare_network_takes_a_toy_set_that_suits_it(talk):
     bench("toy", name="moons")
     bench.train(60)
     assert bench.network is network and bench.status["train_accuracy"] > 0.95
+
+
+def test_a_model_with_features_says_so_as_it_is_downloaded_and_in_its_file(talk):
+    bench = talk("xor")
+    assert not bench("download", what="model")["file"]["notice"]
+    bench("adjust", features=["x", "x·y"])
+    notice = bench("download", what="model")["file"]["notice"]
+    assert "features x, x·y" in notice and notice in bench.saved_model().notes
+
+
+def test_the_history_counts_the_epochs_before_an_added_point_and_follows_reset_and_undo(talk):
+    bench = talk()
+    bench.train(5)
+    bench("point", x=0.5, y=0.5)
+    bench.train(3)
+    history = bench.saved_model().history
+    assert history.epochs == bench.status["epoch"] == 8
+    bench("reset")
+    assert bench.saved_model().history.epochs == 0
+    bench("undo")
+    assert bench.saved_model().history.loss == history.loss
+
+
+def test_whole_numbers_can_be_classes_or_amounts_without_the_command_line(talk):
+    bench = talk()
+    rows = [f"{row % 7},{row * 0.37 % 5:.2f},{row % 11},{row % 3 + 1}" for row in range(90)]
+    bench("table", name="grades.csv", content="\n".join(["a,b,c,grade", *rows]).encode())
+    assert not any("--" in note for note in bench.view["data"]["notes"])
+    for task, outputs in (("regression", 1), ("classification", 3)):
+        bench("adjust", task=task)
+        assert (bench.view["data"]["task"], bench.network.sizes[-1]) == (task, outputs)
+
+
+def test_an_onnx_file_opens_and_steps_without_data_but_keeps_its_weights(talk, tmp_path):
+    pytest.importorskip("onnx")
+    bench, network = talk(), Network([3, 4, 2], seed=5)
+    to_onnx(network, tmp_path / "net.onnx")
+    bench("open", name="NET.ONNX", content=(tmp_path / "net.onnx").read_bytes())
+    weights = bench.weights
+    assert weights == pytest.approx(network.parameters.values.tolist(), abs=1e-6)
+    bench("prefer", unit="epoch")
+    replies = [bench("step") for _ in range(5)]
+    assert bench.view["step"]["phase"] == "backward" and "made up" in replies[-1]["notice"]
+    assert bench.weights == weights

@@ -140,6 +140,6 @@ def test_the_picture_of_a_long_run_gives_its_true_number_of_epochs(talk, monkeyp
     bench.train(4200)
     bench.download("picture")
     texts = [text.get_text() for text in figures[0].findobj(lambda artist: hasattr(artist, "get_text"))]
-    assert any(f"{bench.status['epoch']:,} epochs" in text for text in texts) and any(
-        "epoch ÷" in text for text in texts
-    )
+    assert any(f"{bench.status['epoch']:,} epochs" in text for text in texts)
+    (axes,) = (axes for axes in figures[0].axes if axes.get_xlabel() == "epoch")
+    assert max(axes.lines[0].get_xdata()) == pytest.approx(bench.status["epoch"], rel=0.01)

@@ -163,7 +163,10 @@ def test_a_long_run_keeps_its_view_small_and_can_still_be_dragged_and_saved(talk
     bench.train(5000)
     last = bench.status["epoch"]
     assert len(bench.view["curve"]["epochs"]) < 450 and len(bench.view["selection"]["epochs"]) < 100
-    assert b"one epoch in every" in bench.download("model")
+    saved = bench.saved_model()
+    assert saved.history.epochs == len(saved.history.validation_loss) == last
+    assert saved.history.loss[:2048] == bench.session.run.debugger.curve.loss[:2048]
+    assert saved.history.optimizer_name == "adam" and "interpolated" in saved.notes[-1]
     bench("rewind", epoch=1234, roughly=True)
     assert 1234 - last / 200 <= bench.status["epoch"] <= 1234
     bench("rewind", epoch=1234)

@@ -166,6 +166,7 @@ class Adjust(Command):
     noise: float | UnsetType = UNSET
     test_share: float | UnsetType = UNSET
     target: Name | UnsetType = UNSET
+    task: Name | UnsetType = UNSET
     features: Annotated[tuple[Name, ...], Meta(max_length=20)] | UnsetType = UNSET
 
 

@@ -65,6 +65,11 @@ class Dataset:
         return not len(self.plain.train.inputs)
 
     @property
+    def is_awaited(self) -> bool:
+        """Whether the network came without its data."""
+        return self.is_empty and self.source.kind == "given"
+
+    @property
     def dimensions(self) -> int:
         """1 or 2 if the inputs are a line or a plane of numbers, and otherwise 0."""
         encoding = self.base.encoding

@@ -16,7 +16,7 @@ def open_source(word: str, *, seed: int = 0, **options: Any) -> Dataset:
     """A formula, a table or a data set's name, with the options of `load_problem`."""
     kind, name = source_kind(word), word.strip()
     if kind == "table":
-        own = {option: options.pop(option, None) for option in ("target", "test_share")}
+        own = {option: options.pop(option, None) for option in ("target", "task", "test_share")}
         source: Source = TableSource(Path(word).name, table=word, options=options | {"seed": seed}, **own)
         if options.keys() & {"domain", "points", "noise"}:
             load_problem(word, **options)  # Raises, naming the option that does not apply.

@@ -72,13 +72,17 @@ def table_for(network: Network, waiting: Dataset, table: Any, name: str, **readi
 
 
 def unscaled(network: Network, problem: Problem) -> Dataset:
-    """A problem's training rows in the user's own units, which is how a bare network takes them."""
-    encoding, (inputs, targets) = problem.encoding, problem.train
-    if not encoding.classes:
-        targets = encoding.decode_outputs(targets)
-    elif network.sizes[-1] > 1 and not network.loss.is_cross_entropy:
-        targets = np.eye(len(encoding.output_names))[targets]
-    return bare_dataset(network, encoding.decode_inputs(inputs), targets, title=problem.title)
+    """A problem's rows in the user's own units, which is how a bare network takes them."""
+    encoding = problem.encoding
+
+    def of(rows: Rows) -> Dataset:
+        targets = rows.targets if encoding.classes else encoding.decode_outputs(rows.targets)
+        if encoding.classes and network.sizes[-1] > 1 and not network.loss.is_cross_entropy:
+            targets = np.eye(len(encoding.output_names))[targets]
+        return bare_dataset(network, encoding.decode_inputs(rows.inputs), targets, title=problem.title)
+
+    dataset, test = of(problem.train), problem.test and of(problem.test).base.train
+    return dataclasses.replace(dataset, base=dataclasses.replace(dataset.base, test=test))
 
 
 def _recognised(model: Model, problem: Problem) -> Dataset:

@@ -102,10 +102,12 @@ def _as_recorded(view: View, history: History, epoch: int) -> View:
     for part, losses in (("train", history.loss), ("test", history.validation_loss)):
         curve[part] = [None, *(losses[at - 1] for at in epochs)] if len(losses) == history.epochs else []
     settings = view["settings"] | {
-        "optimizer": history.optimizer.partition("(")[0].replace("LevenbergMarquardt", "LM"),
+        "optimizer": history.optimizer_name,
+        "momentum": history.optimizer_settings.get("momentum"),
         "learning_rate": history.learning_rate,
         "batch_size": history.batch_size,
-        **dict.fromkeys(["l1", "l2"]),  # A history does not record them.
+        "l1": None,  # A history does not record it.
+        "l2": history.l2,
     }
     return view | {"status": view["status"] | {"epoch": epoch}, "curve": curve, "settings": settings}
 

@@ -39,11 +39,10 @@ def _candidates(model: Model, problem: Problem) -> Iterator[History]:
     shape: dict[str, Any] = {"hidden": network.sizes[1:-1], "seed": network.seed, "dtype": network.dtype.name}
     named: dict[str, Any] = {"activation": [layer.activation for layer in network.layers[1:-1]] or None}
     on_record = {
-        "optimizer": history.optimizer.partition("(")[0],
-        "schedule": "cosine" if "Cosine" in history.optimizer else "constant",
-        **{name: getattr(history, name) for name in ("learning_rate", "batch_size", "epochs")},
+        "optimizer": history.optimizer_name,
+        **{name: getattr(history, name) for name in ("schedule", "learning_rate", "batch_size", "epochs", "l2")},
+        **{name: value for name in ("momentum", "nesterov") if (value := history.optimizer_settings.get(name))},
         "loss": network.loss.name,
-        "l2": 0.0,
     }
     for options in ({}, named, named | on_record):
         with suppress(NeuronetError):

@@ -10,12 +10,10 @@ import numpy as np
 from neuronet.core.arrays import Array
 from neuronet.debugging.stepping import Debugger, Position
 from neuronet.network import Network
-from neuronet.training.history import History
 from visualize.workbench import limits
 from visualize.workbench.dataset import Dataset
 
 MOST_OUTSIDE_EDITS = 50
-SCORES = ("loss", "validation_loss", "accuracy", "validation_accuracy")
 
 
 class Change(NamedTuple):
@@ -87,31 +85,13 @@ class Run:
             self.record(f"net.parameters.values[{changed.tolist()}] = {values[changed].tolist()}")
         return True
 
-    def history(self) -> tuple[History, int]:
-        """The scores up to now, and their spacing in epochs: past a few thousand, not every epoch's is kept."""
-        curve, debugger = self.debugger.curve, self.debugger
-        epochs = np.array(curve.epochs, int)
-        epochs = epochs[epochs <= self.epoch]
-        spacing = int(np.diff(epochs[:-1]).max(initial=1))  # The latest is kept whatever its number.
-        kept = np.flatnonzero(epochs % spacing == 0).tolist()
-        scores = {name: [column[index] for index in kept] for name in SCORES if (column := getattr(curve, name))}
-        history = History(
-            loss_name=self.network.loss.name,
-            optimizer=repr(debugger.optimizer),
-            learning_rate=debugger.optimizer.learning_rate,
-            batch_size=debugger.plan.batch_size,
-            engine="compiled",
-        )
-        vars(history).update({name: column for name, column in scores.items() if np.isfinite(column).all()})
-        return history, spacing
+    def structure(self) -> list[object]:
+        """The activations, and what is frozen, cut or off."""
+        layers, stored = self.network.layers, self.network.parameters
+        flags = [stored.frozen, stored.cut, *(layer.off for layer in layers)]
+        return [*(layer.activation for layer in layers), *(array.tobytes() for array in flags)]
 
     def _snapshot(self) -> tuple[Array, list[object]]:
-        network, stored = self.network, self.network.parameters
-        flags = [stored.frozen, stored.cut, *(layer.off for layer in network.layers)]
-        facts = [
-            network.epochs_trained,
-            network.seed,
-            network.chosen_loss,
-            [layer.activation for layer in network.layers],
-        ]
-        return stored.values.copy(), [*facts, *(array.tobytes() for array in flags)]
+        network = self.network
+        facts = [network.epochs_trained, network.seed, network.chosen_loss, *self.structure()]
+        return network.parameters.values.copy(), facts

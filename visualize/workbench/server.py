@@ -38,6 +38,8 @@ class Server:
             raise SettingError(
                 f"Port {port} is in use or not allowed. Choose another with --port, or 0 for any free one."
             ) from None
+        # asyncio does this only for sockets of its own. Without it, the end of a reply can wait 40 ms to leave.
+        self.listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
         self.session = session
         self.port: int = self.listener.getsockname()[1]
         self.token = secrets.token_urlsafe(24)

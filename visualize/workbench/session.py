@@ -11,6 +11,7 @@ from neuronet.training.history import History
 from visualize.workbench.checkup import Checkup
 from visualize.workbench.commands import Preferences
 from visualize.workbench.dataset import Dataset
+from visualize.workbench.histories import history_of, up_to
 from visualize.workbench.networks import become, new_network, with_defaults
 from visualize.workbench.opening import network_of
 from visualize.workbench.run import Run
@@ -29,7 +30,7 @@ class Replaced(NamedTuple):
     start: Network
     dataset: Dataset
     training: dict[str, Any]
-    earlier: History
+    history: History
 
 
 class Session:
@@ -65,6 +66,9 @@ class Session:
     def dataset(self) -> Dataset:
         return self.run.dataset
 
+    def history(self) -> History:
+        return history_of(self.run, self.earlier)
+
     def training_for(self, dataset: Dataset) -> dict[str, Any]:
         settings = with_defaults(dataset, self.settings)
         given = {name: getattr(settings, name) or 0.0 for name in ("l1", "l2", "dropout")}
@@ -87,16 +91,16 @@ class Session:
 
         `start` is what Reset returns to, by default `network`. `into` is the object that is to become `network`.
         """
-        old = self.run
+        old, history = self.run, self.history()
         run = Run(network, dataset, training)
-        replaced = Replaced(old.network, old.network.copy(), self.start, old.dataset, old.training, self.earlier)
+        replaced = Replaced(old.network, old.network.copy(), self.start, old.dataset, old.training, history)
         if into is not None:
             become(into, network)
             run = Run(into, dataset, training)
         if old.debugger.position > old.debugger.start or old.changes or dataset is not old.dataset or not self.replaced:
             self.replaced = replaced
         if network.epochs_trained != self.earlier.epochs:
-            self.earlier = History()
+            self.earlier = up_to(history, network.epochs_trained) if history.epochs == old.epoch else History()
         screen = self.screen
         self._take(run, start or network.copy())
         self.screen.playing = screen.playing and not dataset.is_empty

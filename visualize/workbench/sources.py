@@ -94,13 +94,13 @@ class TableSource(Source):
     kind = "table"
     table: Any  # An uploaded DataFrame, or the path from the command line.
     target: Any = None
+    task: str | None = None
     test_share: float | None = None
     options: dict[str, Any] = field(default_factory=dict)
 
     def problem(self) -> Problem:
-        return table_problem(
-            self.table, title=self.name, target=self.target, test_share=self.test_share, **self.options
-        )
+        own = {"target": self.target, "task": self.task, "test_share": self.test_share}
+        return table_problem(self.table, title=self.name, **own, **self.options)
 
     def code(self) -> str:
         return ""

@@ -1,5 +1,6 @@
 """`neuronet workbench`: a live network in the browser."""
 
+import gc
 import threading
 import webbrowser
 from typing import Annotated
@@ -19,7 +20,7 @@ def command(
     what: Annotated[
         str, typer.Argument(metavar="[SOURCE|MODEL]", help="A formula, a table, a data set or a saved model.")
     ] = "x²",
-    data: Annotated[str | None, typer.Option(metavar="TABLE", help="Rows for a saved model, which holds none.")] = None,
+    data: Annotated[str | None, typer.Option(metavar="SOURCE", help="A table or data set for a saved model.")] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="On 127.0.0.1; 0 is any free one.")] = 0,
     browser: Annotated[bool, typer.Option("--browser/--no-browser", help="Whether to open the address.")] = True,
 ) -> None:
@@ -29,6 +30,7 @@ def command(
       neuronet workbench
       neuronet workbench spirals --hidden 8,8 --optimizer sgd
       neuronet workbench flowers.csv --target species
+      neuronet workbench digits.onnx --data mnist
       neuronet workbench runs/001-x2/model.json --port 8000 --no-browser
     """
     # These load the web server and NetworkX, which the other commands can do without.
@@ -53,4 +55,5 @@ def command(
     note("The workbench is at that address, for this computer only. Press Ctrl-C to stop.")
     if browser:  # In a thread, since a browser in the terminal does not return.
         threading.Thread(target=webbrowser.open, args=[server.address], daemon=True).start()
+    gc.freeze()  # Or each full collection walks through all that the libraries hold, and the page stutters.
     server.run()

@@ -6,6 +6,7 @@ from contextlib import suppress
 from neuronet.data.tables import read_table_bytes
 from neuronet.debugging.stepping import examples
 from neuronet.errors import DataError, SettingError, choose, finite_number, shown
+from neuronet.formats.onnx_import import from_onnx
 from neuronet.modeling.loading import from_json
 from neuronet.modeling.model import Model
 from visualize.workbench import commands, limits
@@ -47,7 +48,7 @@ def table(session: Session, command: commands.Table) -> str | None:
     """A network that is waiting for data keeps its weights if the table suits it."""
     frame = read_table_bytes(_upload(command.content), command.name)
     notice = None
-    if _is_waiting(session):
+    if session.dataset.is_awaited:
         try:
             _keep_network(session, table_for(session.network, session.dataset, frame, command.name))
             return None
@@ -58,15 +59,15 @@ def table(session: Session, command: commands.Table) -> str | None:
 
 
 def adjust(session: Session, command: commands.Adjust) -> None:
-    """Other noise, test share, target or features. The network keeps its shape and its seed."""
+    """Other noise, test share or features keep the network's shape and seed. Another target or task does not."""
     dataset, network, options = session.dataset, session.network, command.given()
     features = options.pop("features", dataset.features)
     if unknown := [name for name in options if not hasattr(dataset.source, name)]:
         raise SettingError(f"This data has no {unknown[0].replace('_', ' ')} to change.")
     if features != dataset.features and not dataset.takes_features:
         raise SettingError("Features are for data with two columns of numbers as inputs.")
-    if "target" in options:
-        return _start_on(session, Dataset.of(dataclasses.replace(dataset.source, **options)))
+    if options.keys() & {"target", "task"}:  # Another target has its task worked out afresh.
+        return _start_on(session, Dataset.of(dataclasses.replace(dataset.source, **{"task": None} | options)))
     if options:
         dataset = dataclasses.replace(Dataset.of(dataclasses.replace(dataset.source, **options)), points=dataset.points)
     if set(features) - set(FEATURES):
@@ -92,7 +93,8 @@ def point(session: Session, command: commands.Point) -> None:
 
 
 def open_model(session: Session, command: commands.Open) -> str | None:
-    subject = from_json(_upload(command.content), name=command.name)
+    read = from_onnx if command.name.lower().endswith(".onnx") else from_json
+    subject = read(_upload(command.content), name=command.name)
     network = network_of(subject)
     limits.check_shape(network.sizes)
     dataset = session.dataset
@@ -111,7 +113,7 @@ def open_model(session: Session, command: commands.Open) -> str | None:
 def _offer(session: Session, source: Source) -> None:
     """A bare network that is waiting for data takes these rows unscaled, if they suit it."""
     dataset, network = Dataset.of(source), session.network
-    if _is_waiting(session) and session.dataset.is_bare:
+    if session.dataset.is_awaited and session.dataset.is_bare:
         with suppress(DataError):
             return _keep_network(session, unscaled(network, dataset.base))
     _start_on(session, dataset)
@@ -128,10 +130,6 @@ def _keep_network(session: Session, dataset: Dataset) -> None:
     if training["batch_size"] is None:  # Perhaps only because there were so few rows.
         training["batch_size"] = session.training_for(dataset)["batch_size"]
     session.begin(session.network, dataset, training, start=session.start)
-
-
-def _is_waiting(session: Session) -> bool:
-    return session.dataset.is_empty and session.dataset.source.kind == "given"
 
 
 def _upload(content: bytes) -> bytes:

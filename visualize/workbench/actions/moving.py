@@ -12,7 +12,7 @@ from visualize.workbench import commands
 from visualize.workbench.session import Session
 from visualize.workbench.speeds import SPEEDS
 
-SECONDS_PER_TICK = 0.012  # With the view and the journey, a tick then fits in one frame.
+SECONDS_PER_TICK = 0.009  # With the view and the journey, a tick then fits in one frame.
 BLOWN_UP = 100  # A loss this many times the first one is no place to go on from.
 
 
@@ -43,11 +43,19 @@ def tick(session: Session, _: commands.Tick) -> str | None:
     return None
 
 
-def step(session: Session, _: commands.Step) -> None:
-    _require_data(session)
+def step(session: Session, _: commands.Step) -> str | None:
+    """A network without data follows a made-up sample, but only until that would change a weight."""
+    unit = session.preferences.unit
+    if not session.dataset.is_awaited:
+        _require_data(session)
+    elif session.run.debugger.upcoming.phase == "update":
+        return "This sample is made up, so the weights are not updated. Give the network data to train it."
+    elif unit in ("sample", "epoch"):
+        unit = "phase"
     session.screen.playing, session.screen.stepping = False, True
     with _forward(session) as debugger:
-        debugger.step(session.preferences.unit)
+        debugger.step(unit)
+    return None
 
 
 def back(session: Session, _: commands.Back) -> None:

@@ -26,7 +26,7 @@ def undo(session: Session, _: commands.Undo) -> None:
     if (old := session.replaced) is None:
         raise OrderError("There is nothing to undo.")
     session.begin(old.weights, old.dataset, old.training, start=old.start, into=old.network)
-    session.replaced, session.earlier, session.screen.playing = None, old.earlier, False
+    session.replaced, session.earlier, session.screen.playing = None, old.history, False
 
 
 def seed(session: Session, command: commands.Seed) -> None:

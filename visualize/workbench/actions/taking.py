@@ -1,17 +1,17 @@
 """Taking the work away: the model, a picture, a script or a recording."""
 
-import dataclasses
 import re
 from typing import Any
 
 import visualize
+from neuronet.debugging.stepping.curve import DENSE_BITS
 from neuronet.modeling.fitting import make_model
 from neuronet.modeling.model import Model
 from neuronet.network import Network
 from neuronet.storage import model_file
-from neuronet.training.history import History
-from visualize.workbench import commands, replay
-from visualize.workbench.run import SCORES
+from visualize.workbench import commands, limits, replay
+from visualize.workbench.dataset import Dataset
+from visualize.workbench.problems import PLAIN
 from visualize.workbench.script import write_script
 from visualize.workbench.session import Session
 
@@ -25,7 +25,8 @@ def download(session: Session, command: commands.Download) -> dict[str, Any]:
     }[command.what]
     title = re.sub(r"^y = |\.[a-zA-Z]+$", "", session.dataset.problem.title).replace("²", "2")
     name = "_".join(re.findall(r"[A-Za-z0-9]+", title))[:40] or "network"
-    return {"name": name + ending, "media_type": media_type, "content": make(session)}
+    notes = _feature_notes(session.dataset) if command.what == "model" else []
+    return {"name": name + ending, "media_type": media_type, "content": make(session), "notice": " ".join(notes)}
 
 
 def result(session: Session) -> Network | Model:
@@ -33,24 +34,28 @@ def result(session: Session) -> Network | Model:
     dataset, network = session.dataset, session.network
     if dataset.is_bare:
         return network
-    history, spacing = _history(session)
+    history = session.history()
     if dataset.is_empty:
         return Model(network, dataset.base.encoding, history, title=dataset.base.title, source=dataset.base.source)
     model = make_model(dataset.problem, network, history)
-    model.notes += [f"The history holds one epoch in every {spacing:,}."] * (spacing > 1)
+    model.notes += [*_feature_notes(dataset), *_history_notes(session)]
     return model
 
 
-def _history(session: Session) -> tuple[History, int]:
-    """The run's, after that of an opened model."""
-    earlier, (history, spacing) = session.earlier, session.run.history()
-    if not history.epochs:
-        return earlier, 1
-    if spacing > 1 or not earlier.epochs or earlier.epochs != session.run.first_epoch:
-        return history, spacing
-    pairs = {name: (getattr(earlier, name), getattr(history, name)) for name in SCORES}
-    joined: dict[str, Any] = {name: old + new if old and new else [] for name, (old, new) in pairs.items()}
-    return dataclasses.replace(history, **joined), 1
+def _feature_notes(dataset: Dataset) -> list[str]:
+    if dataset.features == PLAIN:
+        return []
+    features, plain = ", ".join(dataset.problem.encoding.input_names), " and ".join(dataset.base.encoding.input_names)
+    return [f"This model's inputs are the features {features}. To predict, work those columns out from {plain}."]
+
+
+def _history_notes(session: Session) -> list[str]:
+    run, dense = session.run, 1 << DENSE_BITS
+    if run.epoch <= dense or (run.epoch == run.first_epoch and not run.dataset.points):
+        return []
+    if run.epoch > limits.MAX_HISTORY_EPOCHS:
+        return [f"Trained for {run.epoch:,} epochs, which is too many to save their history."]
+    return [f"Past epoch {dense:,}, the history is interpolated between the epochs that were scored."]
 
 
 def _model_file(session: Session) -> bytes:
@@ -61,12 +66,7 @@ def _model_file(session: Session) -> bytes:
 def _picture(session: Session) -> bytes:
     from visualize.figures.saving import figure_bytes  # Loads matplotlib.
 
-    (history, spacing), dataset = _history(session), session.dataset
-    X, y = session.dataset.rows_for(session.network)[0] if dataset.is_bare and not dataset.is_empty else (None, None)
-    figure: Any = visualize.report(result(session), X=X, y=y, history=history, findings=session.checkup.findings())
-    if spacing > 1:  # The report takes each value of a history for one epoch.
-        true_words = {"epoch": f"epoch ÷ {spacing:,}"}
-        for text in figure.findobj(lambda artist: hasattr(artist, "set_text")):
-            words = text.get_text().replace(f"{history.epochs:,} epochs", f"{session.run.epoch:,} epochs")
-            text.set_text(true_words.get(words, words))
+    dataset = session.dataset
+    X, y = dataset.rows_for(session.network)[0] if dataset.is_bare and not dataset.is_empty else (None, None)
+    figure = visualize.report(result(session), X=X, y=y, history=session.history(), findings=session.checkup.findings())
     return figure_bytes(figure, "png")

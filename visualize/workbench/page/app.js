@@ -84,6 +84,6 @@ function acceptDrops(client, root) {
     const file = event.dataTransfer?.files[0];
     if (!file) return;
     event.preventDefault();
-    client.upload(/\.json$/i.test(file.name) ? "open" : "table", file);
+    client.upload(/\.(json|onnx)$/i.test(file.name) ? "open" : "table", file);
   });
 }

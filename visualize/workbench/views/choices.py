@@ -23,7 +23,7 @@ from visualize.workbench.sources import FormulaSource, ToySource
 from visualize.workbench.speeds import SPEEDS
 
 EXAMPLES = {"mazur": "Mazur's example", "han_kamber_pei": "Han, Kamber and Pei"}
-NO_DATA = "There is no data, so the neurons show made-up inputs."
+NO_DATA = "There is no data, so the neurons show made-up inputs, and Step follows a made-up sample."
 
 
 def options(run: Run) -> dict[str, Any]:
@@ -61,17 +61,13 @@ def settings(run: Run) -> dict[str, Any]:
 def data(dataset: Dataset, remarks: list[str]) -> dict[str, Any]:
     source, problem, encoding = dataset.source, dataset.problem, dataset.base.encoding
     train_rows, test_rows = len(problem.train.inputs), len(problem.test.inputs) if problem.test else 0
-    is_table = source.kind == "table"
+    is_table, is_example = source.kind == "table", source.name in EXAMPLES and dataset.is_bare
     share = getattr(source, "test_share", None)
     if hasattr(source, "test_share") and (share is None or not dataset.is_from_source):
         share = test_rows / (train_rows + test_rows)
     features = FEATURES if dataset.takes_features else {}
     return {
-        "kind": "toy"
-        if source.name in EXAMPLES and dataset.is_bare
-        else "table"
-        if _awaits_table(dataset)
-        else source.kind,
+        "kind": "toy" if is_example else "table" if dataset.is_awaited else source.kind,
         "name": source.name,
         "title": problem.title,
         "formula": getattr(source, "formula", ""),
@@ -81,24 +77,21 @@ def data(dataset: Dataset, remarks: list[str]) -> dict[str, Any]:
         "test_share": share,
         "columns": encoding.table_columns if is_table else [],
         "target": encoding.targets[0].name,
+        "task": encoding.task,
         "features": [
             {"name": name, "label": feature.label.format(*encoding.input_names), "on": name in dataset.features}
             for name, feature in features.items()
         ],
         "train_rows": train_rows,
         "test_rows": test_rows,
-        "notes": [*_table_notes(dataset), *[NO_DATA] * _awaits_table(dataset), *remarks],
+        "notes": [*_table_notes(dataset), *[NO_DATA] * dataset.is_awaited, *remarks],
     }
-
-
-def _awaits_table(dataset: Dataset) -> bool:
-    return dataset.is_empty and dataset.source.kind == "given"
 
 
 def _table_notes(dataset: Dataset) -> list[str]:
     """What was done to the table, without the advice about command-line options."""
     notes = dataset.base.notes if dataset.base.source == "table" else []
-    return [re.sub(r"(?<=\.) [^.]* --[a-z][^.]*\.$", "", note) for note in notes if not note.startswith("Held out")]
+    return [re.sub(r"(?<=\.) [^.]* --[a-z][^.]*\.", "", note) for note in notes if not note.startswith("Held out")]
 
 
 def _most_noise(dataset: Dataset) -> float:

@@ -13,7 +13,7 @@ from visualize.workbench.commands import Select
 from visualize.workbench.run import Run
 from visualize.workbench.views.graph import with_sources
 
-MOST_CURVE_POINTS = 400
+MOST_CURVE_POINTS = 300
 MOST_HISTORY_POINTS = 80
 MOST_FORMULA_ROWS = 11
 
@@ -70,12 +70,13 @@ def step(current: Step, samples: int) -> dict[str, Any]:
         together = [lines[: 1 if is_shortened else None]] if heading else [[line] for line in lines]
         equations += [dataclasses.replace(explanation, lines=some).rows() for some in together]
     if is_shortened:
-        notes = [*(note for note in notes if not note.startswith("Not shown")), "The other weights go alike."]
+        notes = [note for note in notes if not note.startswith("Not shown")]
+        notes.append("The other weights follow the same rule.")
     return {
         "phase": current.phase,
         "neuron": current.neuron.name if current.neuron else None,
         "edges": ("out" if current.phase == "backward" else "in") if current.edges else None,
         "equations": equations,
         "notes": notes,
-        "place": f"sample {current.sample:,} of {samples:,}",
+        "place": f"sample {current.sample:,} of {samples:,}" if samples else "a made-up sample",
     }

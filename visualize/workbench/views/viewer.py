@@ -36,6 +36,7 @@ class Viewer:
         self._tile_kind = tiles.KINDS[run.dataset.dimensions]
         self._tile_inputs = self._inputs_for_tiles()
         self._layout: tuple[object, Layout] | None = None
+        self._last_graph: tuple[object, dict[str, Any]] | None = None
         self.first_losses = self._scores(self._train)[0] or 0.0, self._scores(self._test)[0]
 
     def view(self, screen: Screen, preferences: Preferences, *, follow_step: bool = True) -> dict[str, Any]:
@@ -53,13 +54,13 @@ class Viewer:
                 "data": self._data,
                 "settings": choices.settings(run),
                 "status": self._status(screen),
-                "graph": graph.graph(network, layout, self._labels(), breakpoints),
+                "graph": self._graph(layout, breakpoints),
                 "values": values,
                 "tiles": tiles.tiles(network, layout, self._tile_kind, self._tile_inputs),
                 "plot": self.plotter.plot,
                 "fit": self.plotter.fit(values["row"]),
                 "curve": timeline.curve(run, (math.nan, None) if run.dataset.is_empty else self.first_losses),
-                "step": step and timeline.step(step, len(run.train.inputs)),
+                "step": step and timeline.step(step, len(run.dataset.problem.train.inputs)),
                 "selection": timeline.selection(run, layout, screen.selection),
                 "findings": findings(screen.findings),
             }
@@ -70,6 +71,13 @@ class Viewer:
         if self._layout is None or self._layout[0] != key:
             self._layout = key, layout_network(self.network, max_neurons=key[0], max_layers=key[1], keep=keep)
         return self._layout[1]
+
+    def _graph(self, layout: Layout, breakpoints: set[str]) -> dict[str, Any]:
+        """Training leaves it as it is, so it is made again only after a change."""
+        key = layout, breakpoints, self.run.structure(), dict(self.network.labels)
+        if self._last_graph is None or self._last_graph[0] != key:
+            self._last_graph = key, graph.graph(self.network, layout, self._labels(), breakpoints)
+        return self._last_graph[1]
 
     def _inputs_for_tiles(self) -> Array:
         dataset, rows = self.run.dataset, self.plotter.train.inputs
@@ -95,6 +103,7 @@ class Viewer:
         return {
             **{name: getattr(screen, name) for name in ("playing", "stopped", "can_undo", "diagnosing")},
             "epoch": self.run.epoch,
+            "epoch_share": (self.run.debugger.position.sample - 1) / len(self.run.train.inputs),
             "train_loss": train_loss,
             "test_loss": test_loss,
             "train_accuracy": train_accuracy,

@@ -102,6 +102,7 @@ export class Client {
       if (reply.error) this.say("error", reply.error);
       else if (reply.notice || (byUser && this.message)) this.say("notice", reply.notice ?? "");
       if (reply.file) saveFile(reply.file);
+      if (reply.file?.notice) this.say("notice", reply.file.notice);
       this.waiting = null;
       this.announce("waiting");
     }

@@ -133,7 +133,7 @@ export function filePicker(client, type, label) {
     input.value = "";
   });
   const pick = () => {
-    input.accept = type === "open" ? ".json" : client.view.options.table_suffixes.join(",");
+    input.accept = type === "open" ? ".json,.onnx" : client.view.options.table_suffixes.join(",");
     input.click();
   };
   return box("picker", button({ class: "plain" }, pick, icon("open"), label), input);

@@ -2,7 +2,7 @@
 
 /** @import { Maybe } from "./types.js" */
 
-const NAMES = /** @type {Record<string, string>} */ ({ sgd: "SGD", adam: "Adam", rmsprop: "RMSprop" });
+const NAMES = /** @type {Record<string, string>} */ ({ sgd: "SGD", adam: "Adam", rmsprop: "RMSprop", lm: "LM" });
 
 /** With this many significant digits, and no trailing zeros. @param {Maybe | undefined} value */
 export function brief(value, digits = 3) {
@@ -17,7 +17,7 @@ export function fixed(value, decimals = 6) {
   if (value === null || value === undefined) return "–";
   const size = Math.abs(value);
   const isPlain = size === 0 || (size >= 10 ** -Math.max(3, decimals - 2) && size < 1e4);
-  const text = isPlain ? value.toFixed(decimals) : value.toExponential(Math.max(0, Math.min(2, decimals - 3)));
+  const text = isPlain ? value.toFixed(decimals) : value.toExponential(decimals > 4 ? 2 : 1);
   return text.replace("+", "").replaceAll("-", "−");
 }
 

@@ -5,7 +5,7 @@
 /** @typedef {ReturnType<typeof readColors>} Colors */
 
 /** @param {string} hex @returns {Rgb} */
-export function rgb(hex) {
+function rgb(hex) {
   const value = Number.parseInt(hex.slice(1), 16);
   return [value >> 16, (value >> 8) & 255, value & 255];
 }
@@ -97,23 +97,30 @@ export function dot(pen, [x, y], radius, fill, rim, rimWidth = 1) {
 }
 
 /**
- * Fills a canvas with squares of pixels, one under the other. A pixel has the hue of its kind, and a strength from 0,
- * which leaves `base`, to 255.
- * @param {HTMLCanvasElement} canvas @param {number} size @param {Rgb} base
- * @param {{hues: Rgb[], kinds: Uint8Array, strengths: Uint8Array}[]} squares
+ * Fills a canvas with one pixel for each byte. A byte picks its colour from the ramp that `rampAt` gives for its place.
+ * @param {HTMLCanvasElement} canvas @param {number} width @param {Uint8Array} bytes @param {(at: number) => Uint32Array} rampAt
  */
-export function paintPixels(canvas, size, base, squares) {
-  const image = new ImageData(size, size * squares.length);
-  const { data, width, height } = image;
-  let at = 0;
-  for (const { hues, kinds, strengths } of squares) {
-    for (let pixel = 0; pixel < kinds.length; pixel++) {
-      const hue = hues[kinds[pixel] % hues.length];
-      for (let part = 0; part < 3; part++)
-        data[at++] = base[part] + ((hue[part] - base[part]) * strengths[pixel]) / 255;
-      data[at++] = 255;
-    }
-  }
-  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+export function paintPixels(canvas, width, bytes, rampAt) {
+  const image = new ImageData(width, bytes.length / width);
+  const pixels = new Uint32Array(image.data.buffer);
+  for (let at = 0; at < bytes.length; at++) pixels[at] = rampAt(at)[bytes[at]];
+  if (canvas.width !== width || canvas.height !== image.height) Object.assign(canvas, { width, height: image.height });
   canvas.getContext("2d")?.putImageData(image, 0, 0);
+}
+
+/** @type {Map<string, Uint32Array>} */
+const ramps = new Map();
+
+/** 256 pixels that run evenly through two or more colours. @param {...string} stops */
+export function ramp(...stops) {
+  const known = ramps.get(stops.join());
+  if (known) return known;
+  const channels = Array.from({ length: 256 }, (_, byte) => {
+    const place = (byte / 255) * (stops.length - 1);
+    const stop = Math.min(Math.floor(place), stops.length - 2);
+    return [...rgb(mix(stops[stop], stops[stop + 1], place - stop)), 255];
+  });
+  const made = new Uint32Array(Uint8Array.from(channels.flat()).buffer);
+  ramps.set(stops.join(), made);
+  return made;
 }

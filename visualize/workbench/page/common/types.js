@@ -21,7 +21,7 @@
  * @typedef {number | null} Maybe
  * @typedef {{type: string} & Record<string, unknown>} Command
  * @typedef {{id: string, command: Command}} Request
- * @typedef {{name: string, media_type: string, content: string}} Download
+ * @typedef {{name: string, media_type: string, content: string, notice: string}} Download
  * @typedef {{id?: string, view: Partial<View>, error?: string, notice?: string, file?: Download}} Reply
  *
  * @typedef {object} Host Carries requests to Python, or to a recording, and replies back.
@@ -61,6 +61,7 @@
  * @property {number} most_noise
  * @property {Maybe} test_share
  * @property {string[]} columns
+ * @property {string} task
  * @property {string} target
  * @property {{name: string, label: string, on: boolean}[]} features
  * @property {number} train_rows
@@ -80,6 +81,7 @@
  * @typedef {object} Status
  * @property {boolean} playing
  * @property {number} epoch
+ * @property {number} epoch_share
  * @property {Maybe} train_loss
  * @property {Maybe} test_loss
  * @property {Maybe} train_accuracy

@@ -8,6 +8,7 @@ import { along, locate } from "./geometry.js";
 /** @import { Edge, Geometry } from "./geometry.js" */
 
 const MOST_LABELLED_EDGES = 12;
+const LEAST_VISIBLE_SHARE = 0.02; // About a tenth of a pixel of width.
 
 /** The weight or the gradient, whichever the edges show. @param {View} view @param {Edge} edge */
 export function edgeValue({ values, preferences }, { column, index, source }) {
@@ -35,15 +36,24 @@ function selectedEdges({ graph, selection, step }, edges) {
   });
 }
 
-/**
- * Returns the size that the widest edge stands for.
- * @param {CanvasRenderingContext2D} pen @param {View} view @param {Geometry} geometry @param {Colors} colors @param {Edge | null} hovered
- */
+/** The size that the widest edge stands for, and each edge's value as a share of it. @param {View} view @param {Edge[]} edges */
+export function edgeShares(view, edges) {
+  const values = edges.map((edge) => edgeValue(view, edge) ?? 0);
+  // Weights below 1 stay thin, so that growth and decay can be seen.
+  const largest = Math.max(view.preferences.edges === "weights" ? 1 : 0, ...values.map(Math.abs));
+  return { largest, shares: values.map((value) => value / (largest || 1)) };
+}
+
+/** Whether edges with these two lists of shares can be told apart. @param {number[]} shares @param {number[]} others */
+export function looksDifferent(shares, others) {
+  const isLabelled = shares.length <= MOST_LABELLED_EDGES;
+  return isLabelled || shares.some((share, index) => !(Math.abs(share - others[index]) < LEAST_VISIBLE_SHARE));
+}
+
+/** @param {CanvasRenderingContext2D} pen @param {View} view @param {Geometry} geometry @param {Colors} colors @param {Edge | null} hovered */
 export function drawEdges(pen, view, geometry, colors, hovered) {
   const { edges } = geometry;
-  const sizeOf = (/** @type {Edge} */ edge) => Math.abs(edgeValue(view, edge) ?? 0);
-  // Weights below 1 stay thin, so that growth and decay can be seen.
-  const largest = Math.max(view.preferences.edges === "weights" ? 1 : 0, ...edges.map(sizeOf));
+  const { largest } = edgeShares(view, edges);
   const widest = Math.min(6, 2.2 + 40 / Math.sqrt(edges.length + 30));
   const lit = litEdges(view, edges);
   const front = new Set([...lit, ...selectedEdges(view, edges)]);
@@ -52,21 +62,17 @@ export function drawEdges(pen, view, geometry, colors, hovered) {
 
   /** @param {Edge} edge @param {number} opacity @param {number} boost */
   const draw = (edge, opacity, boost) => {
-    const [value, share] = [edgeValue(view, edge), sizeOf(edge) / (largest || 1)];
+    const value = edgeValue(view, edge) ?? 0;
+    const share = Math.abs(value) / (largest || 1);
     const { holds, neurons } = view.graph.columns[edge.column];
     const hold = holds?.[edge.index][edge.source];
     const isOff = neurons[edge.index].off || view.graph.columns[edge.column - 1].neurons[edge.source].off;
     const isGrey = !value || isOff || hold === "cut";
     pen.setLineDash(hold === "cut" ? [2, 4] : hold === "frozen" ? [8, 5] : []);
     pen.globalAlpha = opacity * Math.min(1, (isGrey ? 0.6 : 0.22 + 0.7 * Math.sqrt(share)) + boost);
-    const color = isGrey
-      ? hold === "cut"
-        ? colors.muted
-        : colors.faint
-      : value > 0
-        ? colors.positive
-        : colors.negative;
-    stroke(pen, edge, color, (isGrey ? 1 : Math.max(0.7, widest * share)) + boost);
+    const grey = hold === "cut" ? colors.muted : colors.faint;
+    const hue = value > 0 ? colors.positive : colors.negative;
+    stroke(pen, edge, isGrey ? grey : hue, (isGrey ? 1 : Math.max(0.7, widest * share)) + boost);
   };
   for (const edge of edges) if (!front.has(edge)) draw(edge, rest, 0);
   pen.setLineDash([]);
@@ -74,7 +80,6 @@ export function drawEdges(pen, view, geometry, colors, hovered) {
   for (const edge of lit) stroke(pen, edge, colors.focus, widest + (lit.length > 6 ? 1 : 6));
   for (const edge of front) draw(edge, 1, edge === hovered || front.size === 1 ? 1.5 : 0.5);
   if (edges.length <= MOST_LABELLED_EDGES && geometry.isRoomy) label(pen, view, edges, colors);
-  return largest;
 }
 
 /** @param {CanvasRenderingContext2D} pen @param {Edge} edge @param {string} color @param {number} width */

@@ -5,7 +5,7 @@ import { numberBox, segments } from "../common/fields.js";
 import { brief } from "../common/format.js";
 import { icon } from "../common/icons.js";
 import { sizeOf, surface, watchSize } from "../common/paint.js";
-import { drawEdges, edgeValue } from "./edges.js";
+import { drawEdges, edgeShares, edgeValue, looksDifferent } from "./edges.js";
 import { formulaCard } from "./formula.js";
 import { edgeAt, locate, measure, room } from "./geometry.js";
 import { layerCounter, layerHeads } from "./layers.js";
@@ -60,11 +60,17 @@ function stage(client, scale, formula) {
   const node = box("stage", canvas, heads.node, neurons.node);
   /** @type {Geometry} */ let geometry;
   /** @type {Edge | null} */ let hovered = null;
+  /** @type {{pen: CanvasRenderingContext2D, shares: number[]} | null} The edges on the canvas. */ let drawn = null;
 
+  // Edges are the costliest part of a frame, so while training they stay until they would look different.
   const paint = () => {
-    const { pen } = surface(canvas, geometry);
-    const largest = drawEdges(pen, client.view, geometry, client.colors, hovered);
-    drawTiles(pen, client.view, geometry, client.colors);
+    const { view, colors } = client;
+    const { largest, shares } = edgeShares(view, geometry.edges);
+    if (!drawn || !view.status.playing || view.step || looksDifferent(shares, drawn.shares)) {
+      drawn = { pen: surface(canvas, geometry).pen, shares };
+      drawEdges(drawn.pen, view, geometry, colors, hovered);
+    }
+    drawTiles(drawn.pen, view, geometry, colors);
     setText(scale, `widest edge ${brief(largest, 2)}`);
   };
   watchSize(node, () => {
@@ -76,7 +82,15 @@ function stage(client, scale, formula) {
     heads.place(view, geometry);
     neurons.place(view, geometry);
   });
-  client.watch(["graph", "values", "tiles", "step", "selection", "preferences", "colors"], paint);
+  let selected = "";
+  client.watch(["graph", "plot", "step", "preferences", "colors"], () => {
+    drawn = null;
+  });
+  client.watch(["graph", "plot", "values", "tiles", "status", "step", "selection", "preferences", "colors"], (view) => {
+    const now = `${view.selection?.neuron} ${view.selection?.source}`;
+    if (now !== selected) [drawn, selected] = [null, now];
+    paint();
+  });
   client.watch(["graph", "values", "step", "selection", "findings"], (view) => neurons.mark(view, geometry));
   client.watch(["graph", "step"], ({ graph, step }) => {
     const column = locate(graph, step?.neuron)?.column ?? graph.columns.length - 1;
@@ -89,7 +103,7 @@ function stage(client, scale, formula) {
   };
   const hover = (/** @type {Edge | null} */ edge) => {
     if (edge === hovered) return;
-    hovered = edge;
+    [hovered, drawn] = [edge, null];
     canvas.style.cursor = edge ? "pointer" : "";
     canvas.title = edge ? `${ends(edge).source} → ${ends(edge).neuron}: ${brief(edgeValue(client.view, edge), 4)}` : "";
     paint();

@@ -2,7 +2,7 @@
 
 import { element } from "../common/dom.js";
 import { bytesOf } from "../common/files.js";
-import { line, paintPixels, rgb } from "../common/paint.js";
+import { line, mix, paintPixels, ramp } from "../common/paint.js";
 
 /** @import { Colors } from "../common/paint.js" */
 /** @import { View } from "../common/types.js" */
@@ -53,12 +53,12 @@ function listTiles({ tiles, graph, values, plot, step }, colors) {
 
 /** @param {ReturnType<typeof listTiles>} tiles @param {number} size @param {Colors} colors */
 function paintSheet(tiles, size, colors) {
-  const squares = tiles.map(({ bytes, positive, negative }) => ({
-    hues: [rgb(negative), rgb(positive)],
-    kinds: bytes.map((byte) => Number(byte > 127)),
-    strengths: bytes.map((byte) => 1.8 * Math.abs(byte - 127)),
-  }));
-  paintPixels(sheet, size, rgb(colors.zero), squares);
+  const soft = (/** @type {string} */ hue) => mix(colors.zero, hue, 0.9);
+  const ramps = tiles.map(({ positive, negative }) => ramp(soft(negative), colors.zero, soft(positive)));
+  const area = size * size;
+  const all = new Uint8Array(tiles.length * area);
+  for (const [index, { bytes }] of tiles.entries()) all.set(bytes, index * area);
+  paintPixels(sheet, size, all, (at) => ramps[Math.floor(at / area)]);
 }
 
 /** @param {CanvasRenderingContext2D} pen @param {Uint8Array} bytes @param {Area} area @param {Colors} colors */

@@ -20,14 +20,18 @@ export function controls(client) {
     (value) => client.sendLatest({ type: "prefer", speed: value }),
   );
   speed.node.classList.add("speed");
-  client.watch(["status"], ({ status }) => setText(epoch, status.epoch.toLocaleString("en")));
+  const share = element("span", { class: "hint", title: "How much of the next epoch is done" });
+  client.watch(["status"], ({ status }) => {
+    setText(epoch, status.epoch.toLocaleString("en"));
+    setText(share, status.epoch_share ? ` + ${Math.floor(100 * status.epoch_share)}%` : "");
+  });
   client.watch(["preferences"], ({ preferences, options }) =>
     speed.show(preferences.speed, options.speeds.length - 1, 1),
   );
   return element(
     "section",
     { class: "controls", "aria-label": "Training" },
-    box("running", transport(client), field("Epoch", epoch), speed.node),
+    box("running", transport(client), field("Epoch", box("epochs", epoch, share)), speed.node),
     settings(client),
   );
 }

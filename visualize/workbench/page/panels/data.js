@@ -83,12 +83,16 @@ function toyPage(client) {
 /** @param {Client} client */
 function tablePage(client) {
   const target = choice("Column to predict", (name) => client.send({ type: "adjust", target: name }), String);
-  const targetField = field("Column to predict", target.node);
+  const task = segments("Task", { regression: "As a number", classification: "As classes" }, (name) =>
+    client.send({ type: "adjust", task: name }),
+  );
+  const targetField = box("stack", field("Column to predict", target.node), task.node);
   const hint = element("p", { class: "hint" });
   client.watch(["data", "refusal"], ({ data, options }) => {
     setText(hint, `or drop it here\nCSV, text or Excel, up to ${options.upload_bytes / 2 ** 20} MB`);
     targetField.hidden = !data.columns.length;
     target.show(data.columns, data.target);
+    task.show(data.task);
   });
   return box("stack", box("drop", filePicker(client, "table", "Load a table"), hint), targetField);
 }

@@ -5,7 +5,7 @@ import { icon } from "../common/icons.js";
 
 /** @import { Client } from "../common/client.js" */
 
-const SECONDS_FOR_A_NOTICE = 6;
+const SECONDS_FOR_A_NOTICE = 10;
 const LOST = "The connection to Python is lost. Start neuronet workbench again, and open the address that it prints.";
 
 /** @param {Client} client */

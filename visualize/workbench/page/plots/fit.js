@@ -2,7 +2,7 @@
 
 import { element } from "../common/dom.js";
 import { bytesOf } from "../common/files.js";
-import { dot, line, mix, paintPixels, rgb, sizeOf, surface } from "../common/paint.js";
+import { dot, line, mix, paintPixels, ramp, sizeOf, surface } from "../common/paint.js";
 import { drawAxes } from "./axes.js";
 
 /** @import { Colors } from "../common/paint.js" */
@@ -65,9 +65,10 @@ function drawParts(frame, plot, predicted, colors) {
 /** @param {Frame} frame @param {Plot} plot @param {NonNullable<Fit["field"]>} field @param {Colors} colors */
 function drawField({ pen, left, top, right, bottom }, plot, field, colors) {
   const classes = plot.classes.map(({ color }) => colors.tone(color));
-  const hues = (classes.length ? classes : [colors.negative, colors.positive]).map(rgb);
-  const strengths = bytesOf(field.strength).map((strength) => strength / 2);
-  paintPixels(pixels, field.size, rgb(colors.zero), [{ hues, kinds: bytesOf(field.classes), strengths }]);
+  const hues = classes.length ? classes : [colors.negative, colors.positive];
+  const ramps = hues.map((hue) => ramp(colors.zero, mix(colors.zero, hue, 0.5)));
+  const kinds = bytesOf(field.classes);
+  paintPixels(pixels, field.size, bytesOf(field.strength), (at) => ramps[kinds[at] % ramps.length]);
   pen.drawImage(pixels, left, top, right - left, bottom - top);
 }
 

@@ -59,7 +59,7 @@ export function lossPlot(client) {
 function drawLoss(canvas, { curve, status }, colors) {
   const power = (/** @type {Maybe} */ loss) => (loss === null ? null : Math.log10(Math.max(loss, 1e-16)));
   const powers = [...curve.train, ...curve.test].map(power).filter((value) => value !== null);
-  const low = powers.length ? Math.floor(Math.min(...powers, powers[0] - 1)) : -1;
+  const low = powers.length ? Math.floor(Math.min(...powers)) : -1;
   // A loss that explodes leaves the plot, so that the rest of the run can still be read.
   const high = Math.max(low + 1, Math.ceil(Math.min(Math.max(...powers), Math.max(0, powers[0] ?? 0) + 4)));
   const x = { name: "epoch", low: curve.epochs[0], high: Math.max(curve.epochs[0] + 10, curve.epochs.at(-1) ?? 0) };
