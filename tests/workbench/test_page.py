@@ -72,6 +72,17 @@ def test_play_learns_x_squared_and_a_reload_loses_nothing(open_bench, tmp_path):
     assert model.predict([-0.8, 0, 0.5]) == pytest.approx([0.64, 0, 0.25], abs=0.05)
 
 
+def test_the_edges_follow_the_weights_while_training(open_bench):
+    bench = open_bench("moons")
+    between_layers = """() => {
+      const canvas = document.querySelector("canvas.edges");
+      return canvas.getContext("2d").getImageData(canvas.width / 2, 0, 1, canvas.height).data.join();
+    }"""
+    bench.click("Play")
+    expect(bench.button("Play")).to_have_attribute("aria-pressed", "true")
+    bench.page.wait_for_function(f"early => ({between_layers})() !== early", arg=bench.page.evaluate(between_layers))
+
+
 def test_play_separates_the_spirals(open_bench):
     bench = open_bench()
     bench.click("Toy sets", "spirals")

@@ -143,3 +143,21 @@ def test_the_picture_of_a_long_run_gives_its_true_number_of_epochs(talk, monkeyp
     assert any(f"{bench.status['epoch']:,} epochs" in text for text in texts)
     (axes,) = (axes for axes in figures[0].axes if axes.get_xlabel() == "epoch")
     assert max(axes.lines[0].get_xdata()) == pytest.approx(bench.status["epoch"], rel=0.01)
+
+
+def test_a_run_too_long_for_a_history_is_saved_with_its_number_of_epochs_and_no_false_count(talk):
+    bench = talk(hidden=(2,))
+    bench.session.network.epochs_trained = 40_000
+    bench("look")
+    bench.train(2)
+    saved = bench.saved_model()
+    assert saved.network.epochs_trained == 40_002 and not saved.history.loss
+    assert "40,002 epochs" in saved.notes[-1]
+
+
+def test_the_longest_history_that_is_saved_can_be_opened_again(talk):
+    bench = talk("xor", hidden=(2,), batch_size=160)
+    with bench.session.run.moving() as debugger:
+        debugger.train(40_000)
+    bench("open", name="model.json", content=bench.download("model"))
+    assert bench.saved_model().history.epochs == bench.status["epoch"] == 40_000

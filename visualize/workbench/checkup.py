@@ -7,8 +7,6 @@ from neuronet.training.history import History
 from visualize.workbench.histories import history_of
 from visualize.workbench.run import Run
 
-MOST_EPOCHS = 50_000  # A longer history would hold up a frame, so such a run is judged by its weights alone.
-
 
 class Checkup:
     def __init__(self) -> None:
@@ -24,7 +22,7 @@ class Checkup:
         if self._job:
             self._job.cancel()
         if not run.dataset.is_empty:
-            history = history_of(run, History(), most_epochs=MOST_EPOCHS)
+            history = history_of(run, History())
             history.stop_reason = "diverged" if has_diverged else "epochs"
             self._job = self._worker.submit(
                 diagnose, run.network.copy(), *run.train, history=history, validation=run.test

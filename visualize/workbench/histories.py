@@ -18,12 +18,12 @@ def history_of(run: Run, earlier: History, *, most_epochs: int = limits.MAX_HIST
     Skipped epochs are interpolated. Past `most_epochs` there are no scores, since fewer would count wrongly.
     """
     curve, optimizer, plan = run.debugger.curve, run.debugger.optimizer, run.debugger.plan
+    if run.has_trained and run.epoch > most_epochs:
+        return History()
     if run.epoch == run.first_epoch:
         return earlier
     history = History(loss_name=run.network.loss.name, l2=plan.l2, batch_size=plan.batch_size, engine="compiled")
     history.note_optimizer(optimizer)
-    if run.epoch > most_epochs or not curve.epochs:
-        return history
     epochs = np.arange(run.first_epoch, run.epoch) + 1
     is_continued = 0 < earlier.epochs == run.first_epoch
     for name in SCORES:

@@ -54,6 +54,11 @@ class Run:
     def first_epoch(self) -> int:
         return self.origin.epochs_trained
 
+    @property
+    def has_trained(self) -> bool:
+        """Whether the workbench may have trained the network, in this run or before a point was added."""
+        return self.epoch > self.first_epoch or bool(self.dataset.points)
+
     @contextmanager
     def moving(self) -> Iterator[Debugger]:
         """Every move goes through here, since moving on from a rewind drops the changes that lay ahead."""

@@ -8,6 +8,7 @@ from neuronet.modeling.model import Model
 from neuronet.modeling.settings import Settings
 from neuronet.network import Network
 from neuronet.training.history import History
+from visualize.workbench import limits
 from visualize.workbench.checkup import Checkup
 from visualize.workbench.commands import Preferences
 from visualize.workbench.dataset import Dataset
@@ -67,7 +68,7 @@ class Session:
         return self.run.dataset
 
     def history(self) -> History:
-        return history_of(self.run, self.earlier)
+        return history_of(self.run, self.earlier, most_epochs=limits.MAX_PICTURED_EPOCHS)
 
     def training_for(self, dataset: Dataset) -> dict[str, Any]:
         settings = with_defaults(dataset, self.settings)

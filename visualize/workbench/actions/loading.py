@@ -67,7 +67,8 @@ def adjust(session: Session, command: commands.Adjust) -> None:
     if features != dataset.features and not dataset.takes_features:
         raise SettingError("Features are for data with two columns of numbers as inputs.")
     if options.keys() & {"target", "task"}:  # Another target has its task worked out afresh.
-        return _start_on(session, Dataset.of(dataclasses.replace(dataset.source, **{"task": None} | options)))
+        options.setdefault("task", None)
+        return _start_on(session, Dataset.of(dataclasses.replace(dataset.source, **options)))
     if options:
         dataset = dataclasses.replace(Dataset.of(dataclasses.replace(dataset.source, **options)), points=dataset.points)
     if set(features) - set(FEATURES):

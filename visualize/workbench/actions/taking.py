@@ -11,6 +11,7 @@ from neuronet.network import Network
 from neuronet.storage import model_file
 from visualize.workbench import commands, limits, replay
 from visualize.workbench.dataset import Dataset
+from visualize.workbench.histories import history_of
 from visualize.workbench.problems import PLAIN
 from visualize.workbench.script import write_script
 from visualize.workbench.session import Session
@@ -25,7 +26,7 @@ def download(session: Session, command: commands.Download) -> dict[str, Any]:
     }[command.what]
     title = re.sub(r"^y = |\.[a-zA-Z]+$", "", session.dataset.problem.title).replace("²", "2")
     name = "_".join(re.findall(r"[A-Za-z0-9]+", title))[:40] or "network"
-    notes = _feature_notes(session.dataset) if command.what == "model" else []
+    notes = _notes(session) if command.what == "model" and not session.dataset.is_bare else []
     return {"name": name + ending, "media_type": media_type, "content": make(session), "notice": " ".join(notes)}
 
 
@@ -34,12 +35,17 @@ def result(session: Session) -> Network | Model:
     dataset, network = session.dataset, session.network
     if dataset.is_bare:
         return network
-    history = session.history()
+    history = history_of(session.run, session.earlier)
     if dataset.is_empty:
         return Model(network, dataset.base.encoding, history, title=dataset.base.title, source=dataset.base.source)
     model = make_model(dataset.problem, network, history)
-    model.notes += [*_feature_notes(dataset), *_history_notes(session)]
+    model.notes += _notes(session)
     return model
+
+
+def _notes(session: Session) -> list[str]:
+    """What someone who uses the model would not expect."""
+    return [*_feature_notes(session.dataset), *_history_notes(session)]
 
 
 def _feature_notes(dataset: Dataset) -> list[str]:
@@ -51,7 +57,7 @@ def _feature_notes(dataset: Dataset) -> list[str]:
 
 def _history_notes(session: Session) -> list[str]:
     run, dense = session.run, 1 << DENSE_BITS
-    if run.epoch <= dense or (run.epoch == run.first_epoch and not run.dataset.points):
+    if run.epoch <= dense or not run.has_trained:
         return []
     if run.epoch > limits.MAX_HISTORY_EPOCHS:
         return [f"Trained for {run.epoch:,} epochs, which is too many to save their history."]

@@ -6,7 +6,7 @@
 
 const HEAD = 69; // The room for the layers' controls.
 const FOOT = 6;
-const CAPTIONS = 56; // The room between two tiles for a name and two lines of numbers.
+const CAPTIONS = 66; // The room between two tiles for a name and two lines of numbers.
 
 /** @param {Graph} graph @param {string | null | undefined} name */
 export function locate(graph, name) {
@@ -34,7 +34,7 @@ export function measure(graph, { width, height }, isWide) {
   const between = (width - 2 * margin) / (columns - 1);
   // Even sizes and whole places keep the canvas and the buttons over it on the same pixels.
   const even = (/** @type {number} */ length) => 2 * Math.floor(length / 2);
-  const isRoomy = pitch > CAPTIONS + 30 && between > 110;
+  const isRoomy = pitch > CAPTIONS + 24 && between > 110;
   const tileHeight = even(Math.max(10, Math.min(46, pitch - (isRoomy ? CAPTIONS : 4), 0.42 * between)));
   const tileWidth = even(isWide ? Math.min(Math.max(1.4 * tileHeight, 36), 0.45 * between) : tileHeight);
   const x = (/** @type {number} */ share) => Math.round(margin + share * (width - 2 * margin));

@@ -38,7 +38,7 @@ export function dataPanel(client) {
     kind = data.kind;
   });
   const choosing = box("stack when-live", kinds.node, ...Object.values(pages), adjustments(client));
-  return box("page", choosing, summary(client), guide());
+  return box("page", choosing, summary(client), guide(client));
 }
 
 /** @param {Client} client */
@@ -154,13 +154,16 @@ function summary(client) {
   return node;
 }
 
-function guide() {
+/** It gives way to a table's many notes. @param {Client} client */
+function guide(client) {
   const key = (/** @type {string} */ name) => element("kbd", {}, name);
-  return element(
+  const node = element(
     "ul",
     { class: "guide" },
     element("li", {}, key("Space"), " trains and pauses"),
     element("li", {}, key("←"), key("→"), " walk through backpropagation"),
     element("li", {}, "Click a neuron or an edge to look inside"),
   );
+  client.watch(["data"], ({ data }) => node.toggleAttribute("hidden", data.notes.length > 3));
+  return node;
 }
