@@ -77,22 +77,24 @@ def in_new_process(function: Callable[..., Any], *arguments: Any) -> Any:
 
 def compare(tools: list[str], jobs: list[Job], seconds: float) -> dict[tuple[str, int], dict[Job, Result]]:
     """Print one table, after checking that every tool ends an epoch with the same weights."""
-    results = {}
-    for tool in tools:
+    results: dict[tuple[str, int], dict[Job, Result]] = {}
+    for tool in tools + ["neuronet", "JAX"] * 2:  # The two that come close take turns, since a machine's pace drifts.
         able = [j for j in jobs if tool != "micrograd" or j.rows * parameter_count(j.sizes) <= MOST_MICROGRAD_WORK]
         for threads in {1} if tool == "micrograd" else {1, CORES}:
-            results[tool, threads] = in_new_process(run_tool, tool, able, threads, seconds)
+            best = results.setdefault((tool, threads), {})
+            for job, result in in_new_process(run_tool, tool, able, threads, seconds).items():
+                best[job] = min(result, best.get(job, result), key=lambda run: run.microseconds)
     print(f"\n| Network | Batch | neuronet, {jobs[0].dtype} | {' | '.join(tools[1:])} |\n|{'---|' * (len(tools) + 2)}")
     for job in jobs:
-        ours, cells = results["neuronet", 1][job], []
-        for tool in tools[1:]:
+        times = []
+        for tool in tools:
             runs = [by_job[job] for (name, _), by_job in results.items() if name == tool and job in by_job]
             for run in runs:
-                tolerance = 1e-10 if job.dtype == "float64" else 1e-4
-                np.testing.assert_allclose(run.weights, ours.weights, atol=tolerance, err_msg=f"{tool} on {job}")
-            best = min((run.microseconds for run in runs), default=None)
-            cells.append(f"{figure(best)} ({figure(best / ours.microseconds, 2)}×)" if best else "")
-        print(f"| {'-'.join(map(str, job.sizes))} | {job.batch} | {figure(ours.microseconds)} | {' | '.join(cells)} |")
+                ours, tolerance = results["neuronet", 1][job].weights, 1e-10 if job.dtype == "float64" else 1e-4
+                np.testing.assert_allclose(run.weights, ours, rtol=0, atol=tolerance, err_msg=f"{tool} on {job}")
+            times.append(min((run.microseconds for run in runs), default=0))
+        cells = [f"{figure(time)} ({figure(time / times[0], 2)}×)" if time else "" for time in times[1:]]
+        print(f"| {'-'.join(map(str, job.sizes))} | {job.batch} | {figure(times[0])} | {' | '.join(cells)} |")
     return results
 
 
@@ -110,17 +112,18 @@ def report_widest(results: dict[tuple[str, int], dict[Job, Result]]) -> None:
         microseconds = results["neuronet", threads][WIDEST].microseconds
         ours = operations / microseconds / 1e3
         print(
-            f"784-128-10 on {threads} thread(s): {microseconds:.2f} µs, {ours:.0f} GFLOP/s, "
+            f"784-128-10 on {threads} thread(s): {microseconds:.2f} µs "
+            f"(JAX {results['JAX', threads][WIDEST].microseconds:.2f}), {ours:.0f} GFLOP/s, "
             f"{ours / machine:.0%} of NumPy's {machine:.0f} GFLOP/s on 2048 × 2048 matrices"
         )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=0.25, help="the length of one timed run")
+    parser.add_argument("--seconds", type=float, default=0.1, help="the length of one timed run")
     parser.add_argument("--peers", nargs="+", choices=list(CONTENDERS)[1:], default=list(CONTENDERS)[1:])
     options = parser.parse_args()
-    print("Microseconds per sample, and how many times neuronet's time that is. neuronet runs on one thread.")
+    print("Microseconds per sample, and how many times neuronet's time that is.")
     results = compare(["neuronet", *options.peers], JOBS, options.seconds)
     compare(["neuronet", "JAX"], [dataclasses.replace(job, dtype="float32") for job in JOBS], options.seconds)
     print("\nAll tools agree on the weights after one epoch.")

@@ -110,7 +110,7 @@ class Network(NeuronGraph):
         progress: Progress | None = None,
         history: History | None = None,
         engine: str = "compiled",
-        threads: int = 1,
+        threads: int | None = None,
     ) -> History:
         """Train from the current weights, and return the history.
 
@@ -124,7 +124,7 @@ class Network(NeuronGraph):
         progress: for long runs, such as `visualize.progress_bar()` gives.
         history: an earlier history to extend.
         engine: "compiled", or "neurons" for the plain path. Both give the same numbers.
-        threads: how many share the products of wide layers. The result does not depend on it.
+        threads: the most that share the products of wide layers; by default 4. The result does not depend on it.
 
         Ctrl-C stops training and keeps what was learned; `history.stop_reason` says why a run ended.
         """

@@ -13,6 +13,8 @@ _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 # For functions that only kernels call.
 inner = numba.njit(no_cpython_wrapper=True, **_OPTIONS)
 inlined = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
+# Numba optimises each function together with all that it calls. Pasting one into its caller saves that round.
+pasted = numba.njit(inline="always", **_OPTIONS)
 
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 _EDITION = hashlib.sha256(_SOURCES).hexdigest()[:12]

@@ -9,8 +9,8 @@ import numpy as np
 
 from neuronet.engine import protocol as p
 from neuronet.engine.activating import activate, drop_out
-from neuronet.engine.compiling import entry_point, inlined
-from neuronet.engine.products import transpose
+from neuronet.engine.compiling import entry_point, pasted
+from neuronet.engine.products import WIDEST, transpose
 from neuronet.engine.randomness import draw_dropout, shuffle
 from neuronet.engine.scoring import score
 from neuronet.engine.sharing import multiply_shared, serve
@@ -18,16 +18,15 @@ from neuronet.engine.simd import VECTOR_BYTES, address, lane_count, load, load_f
 from neuronet.engine.single import matrix_times_column, outer_product, row_times_matrix
 from neuronet.engine.updating import update
 
-__all__ = ["VECTOR_BYTES", "dropout_scales", "help_with_products", "runner", "shuffle_rows"]
+__all__ = ["VECTOR_BYTES", "WIDEST", "dropout_scales", "help_with_products", "runner", "shuffle_rows"]
 
 TILED_ROWS = 4
 CACHED_VALUES = 1 << 17
 
 
-@inlined
+@pasted
 def _gather(memory: Any, layer: Any, inputs: Any, samples: Any, rows: int) -> None:
     """Copy the block's samples onto the input layer."""
-    short_loops()
     size, lanes = layer.size, lane_count(memory)
     for row in range(rows):
         source, target = inputs + samples[row] * size, memory + (layer.activations + row * layer.pitch)
@@ -38,10 +37,9 @@ def _gather(memory: Any, layer: Any, inputs: Any, samples: Any, rows: int) -> No
         store(target + column, load_first(source + column, size - column))
 
 
-@inlined
+@pasted
 def _fetch_ahead(inputs: Any, size: int, samples: Any, rows: int) -> None:
     """Start loading the next block's samples, which shuffling scatters over memory."""
-    short_loops()
     for row in range(rows):
         source, column = inputs + samples[row] * size, 0
         while column < size:
@@ -50,10 +48,9 @@ def _fetch_ahead(inputs: Any, size: int, samples: Any, rows: int) -> None:
         prefetch(source + (size - 1))
 
 
-@inlined
+@pasted
 def _forward(memory: Any, mailboxes: Any, before: Any, layer: Any, rows: int) -> None:
     """z = [1, a]·[b; W]."""
-    short_loops()
     sums, fed, weights = memory + layer.z, memory + (before.activations - 1), memory + layer.weights
     if rows >= TILED_ROWS:
         shape = layer.pitch, before.pitch, 1, layer.weight_pitch, before.size + 1, 1.0, False
@@ -64,10 +61,9 @@ def _forward(memory: Any, mailboxes: Any, before: Any, layer: Any, rows: int) ->
         sums, fed = sums + layer.pitch, fed + before.pitch
 
 
-@inlined
+@pasted
 def _backward(memory: Any, mailboxes: Any, before: Any, layer: Any, rows: int, turned: int) -> None:
     """The deltas of the layer before: (δ·Wᵀ) · f′(z)."""
-    short_loops()
     deltas, slopes, width, pitch = memory + before.deltas, memory + before.slopes, before.width, before.pitch
     weights, errors = memory + (layer.weights + layer.weight_pitch), memory + layer.deltas
     if rows >= TILED_ROWS:
@@ -88,12 +84,11 @@ def _backward(memory: Any, mailboxes: Any, before: Any, layer: Any, rows: int, t
         deltas, slopes, errors = deltas + pitch, slopes + pitch, errors + layer.pitch
 
 
-@inlined
+@pasted
 def _gradient(
     memory: Any, mailboxes: Any, before: Any, layer: Any, rows: int, target: int, scale: float, add: bool
 ) -> None:
     """[1, a]ᵀ·δ: the gradients of the biases and weights, summed over the block."""
-    short_loops()
     fed, deltas = memory + (before.activations - 1), memory + layer.deltas
     if rows >= TILED_ROWS:
         shape = layer.weight_pitch, 1, before.pitch, layer.pitch, rows, scale, add

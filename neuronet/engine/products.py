@@ -14,6 +14,7 @@ from neuronet.engine.simd import (
     Vector,
     lane_count,
     loop,
+    never_inline,
     read,
     spread,
     void_instruction,
@@ -83,6 +84,7 @@ def multiply(c: Any, a: Any, b: Any, rows: int, columns: int, shape: Any) -> Non
     `shape` is (c_pitch, a_pitch, a_step, b_pitch, depth, scale, add). A pitch is the distance between rows,
     and `a_step` between A's columns, so swapping it with `a_pitch` transposes A.
     """
+    never_inline()
     lanes, column = lane_count(c), 0
     c_pitch, a_pitch = shape[0], shape[1]
     while column < columns:

@@ -8,9 +8,9 @@ from typing import Any
 from llvmlite import ir
 
 from neuronet.engine import protocol as p
-from neuronet.engine.compiling import inner
+from neuronet.engine.compiling import inner, pasted
 from neuronet.engine.products import WIDEST, multiply
-from neuronet.engine.simd import CPU_FEATURES, I64, address, call, integer_instruction, lane_count
+from neuronet.engine.simd import CPU_FEATURES, I64, address, call, integer_instruction, lane_count, never_inline
 
 MOST_WAITS = 10_000
 
@@ -30,13 +30,13 @@ def _state(builder: Any, kind: None, mailbox: Any) -> Any:
     return builder.load_atomic(builder.bitcast(mailbox, I64.as_pointer()), "acquire", 8)
 
 
-@inner
+@pasted
 def _do_share(memory: Any, share: Any) -> None:
     shape = share.c_pitch, share.a_pitch, share.a_step, share.b_pitch, share.depth, share.scale, share.add != 0
     multiply(memory + share.c, memory + share.a, memory + share.b, share.rows, share.columns, shape)
 
 
-@inner
+@pasted
 def serve(memory: Any, mailboxes: Any, helper: int) -> None:
     """Take each share that is posted, until none has come for a while."""
     mailbox, waited = address(mailboxes) + helper, 0
@@ -51,6 +51,7 @@ def serve(memory: Any, mailboxes: Any, helper: int) -> None:
 @inner
 def multiply_shared(memory: Any, mailboxes: Any, c: int, a: int, b: int, rows: int, columns: int, shape: Any) -> None:
     """`multiply`, with the matrices given as offsets into `memory`."""
+    never_inline()
     panel = WIDEST * lane_count(memory)
     helpers = min(len(mailboxes), columns // panel - 1)
     if helpers < 1 or rows * columns * shape[4] < p.SHARED_WORK:

@@ -226,6 +226,12 @@ def short_loops(builder: Any, kind: None) -> None:
     builder.function.attributes.add("optsize")
 
 
+@void_instruction
+def never_inline(builder: Any, kind: None) -> None:
+    """Keeps one copy of the calling function, which saves compile time."""
+    builder.function.attributes.add("noinline")
+
+
 @intrinsic
 def address(_: Any, array: Any) -> Any:
     """A pointer to an array's first element. `pointer + n` is n elements on."""

@@ -30,10 +30,12 @@ class Layout:
     scratch: int
     length: int
     block_rows: int
+    panels: int  # The most parts that a layer's columns can be split into, for threads.
+    widest_product: int  # The most weights in a layer that can be split.
 
 
 @functools.lru_cache(maxsize=8)
-def plan_layout(sizes: tuple[int, ...], activations: tuple[str, ...], lanes: int) -> Layout:
+def plan_layout(sizes: tuple[int, ...], activations: tuple[str, ...], lanes: int, panel_vectors: int) -> Layout:
     layers = np.zeros(len(sizes), protocol.LAYER)
     vectors = -(-np.array(sizes) // lanes)
     layers["size"], layers["width"] = sizes, vectors * lanes
@@ -60,7 +62,10 @@ def plan_layout(sizes: tuple[int, ...], activations: tuple[str, ...], lanes: int
             layer[buffer] = end + lanes
             end += int((block_rows + 3) * layer["pitch"])
         ones.append(layer["activations"] - 1 + np.arange(block_rows) * layer["pitch"])
-    return Layout(layers, np.concatenate(places), np.concatenate(ones), region, end, end + scratch, block_rows)
+    panels = vectors[1:] // panel_vectors
+    widest = int((layers["size"][:-1] * layers["width"][1:])[panels > 1].max(initial=0))
+    indices = np.concatenate(places), np.concatenate(ones)
+    return Layout(layers, *indices, region, end, end + scratch, block_rows, int(panels.max()), widest)
 
 
 class Workspace:

@@ -19,18 +19,23 @@ from neuronet.training.optimizers import SGD, Adam, GradientOptimizer, RMSprop
 
 WORK_PER_SLICE = 100_000_000  # Weights visited between looks at Ctrl-C: some hundredths of a second.
 OVERHEAD = 200  # What a sample costs besides its weights, counted in weights.
+WORK_FOR_THREADS = 50_000_000
+# By default, only large products are shared: on a busy machine, sharing small ones loses more than it can gain.
+MOST_THREADS, DEFAULT_SHARED_WORK = 4, 3_000_000
 NO_CLASSES = np.empty(0, np.int64)
 
 
 class CompiledBackend:
     name = "compiled"
 
-    def __init__(self, graph: NeuronGraph, threads: int = 1) -> None:
+    def __init__(self, graph: NeuronGraph, threads: int | None = None) -> None:
         kernels = engine.kernels()
         # To the kernels a log_softmax output is logits: the loss, the deltas and the winning class are the same.
         activations = tuple(layer.activation.name.replace("log_softmax", "linear") for layer in graph.layers)
         self.graph, self.threads, self.kernel = graph, threads, kernels.runner(graph.dtype)
-        self.layout = plan_layout(tuple(graph.sizes), activations, kernels.VECTOR_BYTES // graph.dtype.itemsize)
+        self.layout = plan_layout(
+            tuple(graph.sizes), activations, kernels.VECTOR_BYTES // graph.dtype.itemsize, kernels.WIDEST
+        )
         self.workspace = Workspace(self.layout, graph.dtype)
 
     def train(
@@ -111,6 +116,15 @@ class CompiledBackend:
             job["rule"] = protocol.FUSED
         return jobs
 
+    def _helpers(self, rows: int, visits: int) -> int:
+        """How many more threads can share the widest product of a block, if the job is long enough to start them."""
+        widest, least = self.layout.widest_product, protocol.SHARED_WORK if self.threads else DEFAULT_SHARED_WORK
+        if self.threads == 1 or rows * widest < least or visits * widest < WORK_FOR_THREADS:
+            return 0
+        from joblib import cpu_count  # It knows the limits of a container.
+
+        return min(self.threads or MOST_THREADS, cpu_count(), self.layout.panels) - 1
+
     def _run(
         self,
         jobs: Array,
@@ -127,8 +141,7 @@ class CompiledBackend:
         arrays = self.layout.layers, self.workspace.memory, samples.inputs, targets, classes, np.arange(len(samples))
         rows = int(min(job["batch_size"], job["block_rows"]))
         blocks = max(1, WORK_PER_SLICE // ((rows + 4) * (self.layout.region + OVERHEAD)))
-        helpers = self.threads - 1 if rows * self.layout.region >= protocol.SHARED_WORK else 0
-        with helper_threads(self.workspace.memory, helpers) as mailboxes:
+        with helper_threads(self.workspace.memory, self._helpers(rows, len(samples) * epochs)) as mailboxes:
             for stop in (*keep, epochs):
                 while (outcome := self.kernel(jobs, mailboxes, *arrays, table[:stop], blocks)) == protocol.UNFINISHED:
                     if pulse(job["epochs_done"] + job["position"] / len(samples)):

@@ -1,6 +1,5 @@
 """Checking the arguments of `fit`, and choosing who runs it."""
 
-import os
 from typing import Any
 
 import numpy as np
@@ -17,9 +16,9 @@ from neuronet.training.optimizers import GradientOptimizer, LevenbergMarquardt, 
 ENGINES = ("compiled", "neurons")
 
 
-def choose_backend(graph: NeuronGraph, engine: str = "compiled", threads: int = 1) -> Backend:
+def choose_backend(graph: NeuronGraph, engine: str = "compiled", threads: int | None = None) -> Backend:
     """A user's own activation cannot be compiled, so such a network always runs on its neurons."""
-    threads = min(whole_number("threads", threads), os.cpu_count() or 1)
+    threads = None if threads is None else whole_number("threads", threads)
     if choose("engine", engine, ENGINES) == "compiled" and all(layer.activation.built_in for layer in graph.layers):
         return CompiledBackend(graph, threads)
     return NeuronBackend(graph)

@@ -104,10 +104,10 @@ def test_levenberg_marquardt_agrees():
 
 def test_threads_do_not_change_a_bit():
     random = np.random.default_rng(0)
-    X, y = random.normal(size=(640, 100)), random.normal(size=(640, 2))
+    X, y = random.normal(size=(6400, 100)), random.normal(size=(6400, 2))
     nets = [Network([100, 130, 96, 2]) for _ in range(2)]
     for threads, net in enumerate(nets, 1):
-        net.fit(X, y, epochs=30, batch_size=64, threads=threads)
+        net.fit(X, y, epochs=4, batch_size=64, threads=threads)
     assert_array_equal(*(net.parameters.values for net in nets))
 
 
