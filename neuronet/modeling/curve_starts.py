@@ -1,7 +1,9 @@
 """Starting weights for a curve, and short trials that choose among them."""
 
 import dataclasses
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,8 +12,10 @@ from neuronet.modeling.problem import Problem, Rows
 from neuronet.modeling.settings import Settings
 from neuronet.network import Network
 
-SHARPNESSES = (0.7, 1.4, 3.0, 7.0)  # Gentle neurons suit noisy trends, and steep ones suit many turns.
+SHARPNESSES = (0.35, 1.0, 3.0, 7.0)  # Gentle neurons suit noisy trends, and steep ones suit many turns.
+SINE_SHARPNESSES = (0.7, 1.4)
 TRIAL_EPOCHS = 50
+DECISIVE = 5.0  # A lead in log evidence: odds of about 150 to 1.
 GOOD_LOSS, POOR_LOSS = 1e-9, 0.02  # In variances of y.
 
 
@@ -37,27 +41,36 @@ class Start:
         return network
 
 
-def best_start(problem: Problem, settings: Settings, rows: Rows, *, may_use_sines: bool) -> Start:
-    """The start with the most evidence, which weighs fit against complexity and so needs no held-out rows."""
-    trials: dict[Start, tuple[float, Network]] = {}
+class _Trial(NamedTuple):
+    start: Start
+    log_evidence: float
+    residuals: Array
+    is_enough: bool  # The fit is all but exact, or Ctrl-C was pressed.
 
-    def settles_it(start: Start) -> bool:
+
+def best_start(problem: Problem, settings: Settings, rows: Rows, *, may_use_sines: bool) -> Start:
+    """Judged by the evidence, which weighs fit against complexity and so needs no held-out rows."""
+    best = _gentlest_good(map(Start, SHARPNESSES), problem, settings, rows)
+    is_poor = not best.is_enough and np.mean(best.residuals**2) > POOR_LOSS
+    if may_use_sines and is_poor and (frequency := _cycle(rows.inputs[:, 0], best.residuals)):
+        sines = _gentlest_good((Start(sharpness, frequency) for sharpness in SINE_SHARPNESSES), problem, settings, rows)
+        best = min(best, sines, key=lambda trial: trial.residuals @ trial.residuals)
+    return best.start
+
+
+def _gentlest_good(starts: Iterable[Start], problem: Problem, settings: Settings, rows: Rows) -> _Trial:
+    """A steeper start follows noise more readily, so it has to win decisively."""
+    trials = []
+    for start in starts:
         network, optimizer = start.network(problem, settings), settings.make_optimizer()
         history = network.fit(*rows, optimizer=optimizer, epochs=TRIAL_EPOCHS, target_loss=GOOD_LOSS)
-        trials[start] = optimizer.state(network).log_evidence, network
-        return history.stop_reason in ("target_loss", "interrupted")
-
-    def leader() -> Start:
-        return max(trials, key=lambda start: trials[start][0])
-
-    for start in map(Start, SHARPNESSES):
-        if settles_it(start):
-            return start
-    residuals = (rows.targets - trials[leader()][1].predict(rows.inputs))[:, 0]
-    if may_use_sines and np.mean(residuals**2) > POOR_LOSS and (frequency := _cycle(rows.inputs[:, 0], residuals)):
-        for sharpness in SHARPNESSES[:2]:
-            settles_it(Start(sharpness, frequency))
-    return leader()
+        residuals = (rows.targets - network.predict(rows.inputs))[:, 0]
+        is_enough = history.stop_reason in ("target_loss", "interrupted")
+        trials.append(_Trial(start, optimizer.state(network).log_evidence, residuals, is_enough))
+        if is_enough:
+            return trials[-1]
+    most = max(trial.log_evidence for trial in trials)
+    return next((trial for trial in trials if trial.log_evidence >= most - DECISIVE), trials[0])
 
 
 def _cycle(x: Array, residuals: Array) -> float | None:
