@@ -13,7 +13,7 @@ from neuronet.modeling.settings import Settings
 from neuronet.network import Network
 
 SHARPNESSES = (0.35, 1.0, 3.0, 7.0)  # Gentle neurons suit noisy trends, and steep ones suit many turns.
-SINE_SHARPNESSES = (0.7, 1.4)
+SINE_SHARPNESSES = (0.2, 0.35, 0.7)
 TRIAL_EPOCHS = 50
 DECISIVE = 5.0  # A lead in log evidence: odds of about 150 to 1.
 GOOD_LOSS, POOR_LOSS = 1e-9, 0.02  # In variances of y.
@@ -36,6 +36,7 @@ class Start:
             biases = -slopes * np.quantile(problem.train.inputs, (np.arange(count) + random.random(count)) / count)
             if self.frequency:
                 slopes[:2], biases[:2] = self.frequency, (0, np.pi / 2)[:count]
+                network.weights[1] *= 0.3  # Nearly linear, so that it makes few harmonics to fit the noise with.
                 network.weights[-1][:] = 0  # So that the first step finds the amplitudes and leaves the frequency.
             first.set_values(slopes[:, None], biases)
         return network
