@@ -141,7 +141,8 @@ def micrograd(job: Job, threads: int) -> Train:
                 for layer in layers:
                     a = [sum((w * value for w, value in zip(neuron, a, strict=False)), neuron[-1]) for neuron in layer]
                     a = a if layer is layers[-1] else [sigmoid(z) for z in a]
-                (sum((output - t) ** 2 for output, t in zip(a, target, strict=True)) * (0.5 / job.batch)).backward()
+                squares: Any = sum((output - t) ** 2 for output, t in zip(a, target, strict=True))
+                (squares * (0.5 / job.batch)).backward()
             for value in (value for layer in layers for neuron in layer for value in neuron):
                 value.data, value.grad = value.data - RATE * value.grad, 0
         return np.array([[value.data for value in neuron[:-1]] for neuron in layers[0]])

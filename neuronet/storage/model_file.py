@@ -88,11 +88,15 @@ def _layer_record(layer: Layer) -> LayerRecord:
         own_activation=not layer.activation.built_in,
         weights=layer.weights.tolist(),
         biases=layer.biases.tolist() if layer.has_bias else None,
-        frozen_weights=np.argwhere(block.weights(parameters.frozen)).tolist(),
+        frozen_weights=_pairs(block.weights(parameters.frozen)),
         frozen_biases=np.flatnonzero(block.biases(parameters.frozen)).tolist(),
-        cut=np.argwhere(block.weights(parameters.cut)).tolist(),
+        cut=_pairs(block.weights(parameters.cut)),
         off=np.flatnonzero(layer.off).tolist(),
     )
+
+
+def _pairs(flags: Array) -> list[tuple[int, int]]:
+    return [(neuron, source) for neuron, source in np.argwhere(flags).tolist()]
 
 
 @contextmanager

@@ -78,8 +78,8 @@ class CompiledBackend:
             block = samples.part(slice(start, start + step))
             self._run(jobs.copy(), block, 1, lambda _: False)
             for buffer, arrays in zip(Trace._fields, trace, strict=True):
-                for layer, array in enumerate(arrays, 1):
-                    array[start : start + step] = self.workspace.block(buffer, layer, len(block))
+                for index, array in enumerate(arrays, 1):
+                    array[start : start + step] = self.workspace.block(buffer, index, len(block))
         for layer, activations in zip(self.graph.layers[1:], trace.activations, strict=True):
             activations[:, layer.off] = 0
         if self.graph.layers[-1].activation is LOG_SOFTMAX:
