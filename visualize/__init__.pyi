@@ -16,4 +16,4 @@ from .steps.documents import worked_example as worked_example
 from .steps.export import export_steps as export_steps
 from .steps.pictures import draw_step as draw_step
 from .terminal.progress import progress_bar as progress_bar
-from .workbench.widget import Workbench as Workbench
+from .workbench.notebook import Workbench as Workbench

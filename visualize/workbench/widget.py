@@ -3,9 +3,11 @@
 import threading
 from typing import Any
 
+import anywidget
 import msgspec
+import traitlets
+from IPython.core.getipython import get_ipython
 
-from neuronet.errors import MissingExtraError
 from neuronet.modeling.model import Model
 from neuronet.modeling.settings import Settings
 from neuronet.network import Network
@@ -16,15 +18,6 @@ from visualize.workbench.dataset import Dataset
 from visualize.workbench.opening import dataset_for
 from visualize.workbench.session import Session
 from visualize.workbench.sources import FormulaSource
-
-try:
-    import anywidget
-    import traitlets
-    from IPython.core.getipython import get_ipython
-except ImportError:
-    raise MissingExtraError(
-        "Workbench needs anywidget. Install it with: pip install anywidget. Or run neuronet workbench in a terminal."
-    ) from None
 
 LOOK = msgspec.json.encode({"id": "", "command": {"type": "look"}}).decode()
 
