@@ -1,7 +1,12 @@
 """How kernels are compiled and cached."""
 
+import _thread
 import hashlib
-from collections.abc import Callable
+import signal
+import threading
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +25,28 @@ _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.g
 _EDITION = hashlib.sha256(_SOURCES).hexdigest()[:12]
 
 
+@contextmanager
+def _keeping_ctrl_c() -> Iterator[None]:
+    """LLVM's callbacks swallow KeyboardInterrupt, so a Ctrl-C that lands in llvmlite is sent again just after."""
+    usual = signal.getsignal(signal.SIGINT)
+    if not callable(usual) or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+
+    def handle(number: int, frame: Any) -> None:
+        if any("llvmlite" in caller.f_code.co_filename for caller, _ in traceback.walk_stack(frame)):
+            threading.Timer(0.02, _thread.interrupt_main).start()
+        else:
+            usual(number, frame)
+
+    signal.signal(signal.SIGINT, handle)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
+
+
+@_keeping_ctrl_c()
 def entry_point(function: Callable[..., Any], signature: Any = None) -> Any:
     """A kernel that Python calls, kept on disk between runs."""
     # Numba watches only the function's own file. Its name makes the cache depend on the whole engine.
